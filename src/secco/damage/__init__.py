@@ -1,0 +1,1 @@
+"""Boolean maps, true where paint is missing: read from files, or simulated."""

@@ -1,0 +1,39 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import settings
+from PIL import Image
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+def paint(height, width, seed=0):
+    """Patches of colour with a grain: enough for a network to learn from."""
+    rng = np.random.default_rng(seed)
+    patches = rng.uniform(30, 225, (height // 24 + 2, width // 24 + 2, 3))
+    picture = cv2.resize(patches, (width, height), interpolation=cv2.INTER_NEAREST)
+    return (picture + rng.normal(0, 3, picture.shape)).round().astype(np.uint8)
+
+
+@pytest.fixture(scope="session")
+def painting():
+    return paint
+
+
+@pytest.fixture
+def wall(tmp_path):
+    """A picture and its mask on disk."""
+    damage = np.zeros((70, 90), bool)
+    damage[20:40, 30:60] = True
+    Image.fromarray(paint(70, 90)).save(tmp_path / "wall.png")
+    Image.fromarray(damage).save(tmp_path / "mask.png")
+    return tmp_path / "wall.png", tmp_path / "mask.png"
+
+
+@pytest.fixture(scope="session")
+def pictures(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pictures")
+    for index in range(8):
+        Image.fromarray(paint(80, 100, index)).save(folder / f"{index}.png")
+    return folder

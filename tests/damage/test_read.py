@@ -1,0 +1,91 @@
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from secco import SeccoError
+from secco.damage.read import damage_for, read_mask
+from secco.scan import Scan
+
+HOLE = np.zeros((60, 80), bool)
+HOLE[10:30, 20:50] = True
+WHITE = HOLE.astype(np.uint8) * 255
+BLACK = np.zeros_like(WHITE)
+
+
+def palette():
+    image = Image.fromarray(HOLE.astype(np.uint8))
+    image.putpalette([0, 0, 0, 128, 0, 0])
+    return image
+
+
+SAVED_AS = {
+    "white.png": Image.fromarray(WHITE),
+    "zero-one.png": Image.fromarray(HOLE.astype(np.uint8)),
+    "one-bit.png": Image.fromarray(HOLE),
+    "one-bit.tif": Image.fromarray(HOLE),
+    "sixteen-bit.png": Image.fromarray(HOLE.astype(np.uint16) * 65535),
+    "ringing.jpg": Image.fromarray(WHITE),
+    "palette.png": palette(),
+    "opaque.png": Image.fromarray(WHITE).convert("RGBA"),
+    "clear-margin.png": Image.fromarray(np.dstack([WHITE, ~BLACK * (np.arange(80) < 75)])),
+    "black-strokes.png": Image.fromarray(np.dstack([BLACK, BLACK, BLACK, WHITE])),
+    "faint-red-strokes.png": Image.fromarray(np.dstack([~BLACK, ~WHITE, ~WHITE, WHITE // 3])),
+}
+
+
+@pytest.mark.parametrize("name", SAVED_AS)
+def test_masks_as_people_save_them_read_alike(name, tmp_path):
+    SAVED_AS[name].save(tmp_path / name)
+    assert np.array_equal(read_mask(tmp_path / name), HOLE)
+
+
+def test_a_soft_edge_is_cut_at_half(tmp_path):
+    soft = cv2.GaussianBlur(WHITE, (0, 0), 2)
+    Image.fromarray(soft).save(tmp_path / "soft.png")
+    assert np.array_equal(read_mask(tmp_path / "soft.png"), soft > 127)
+
+
+def test_a_second_grey_label_is_not_guessed_at(tmp_path):
+    labels = WHITE.copy()
+    labels[45:55, 60:75] = 100
+    Image.fromarray(labels).save(tmp_path / "labels.png")
+    with pytest.raises(SeccoError, match=r"labels\.png.*grey"):
+        read_mask(tmp_path / "labels.png")
+
+
+@pytest.fixture
+def damage(tmp_path):
+    def read(mask, invert=False, resize=False, grow=0):
+        Image.new("RGB", (80, 60)).save(tmp_path / "wall.png")
+        Image.fromarray(mask).save(tmp_path / "mask.png")
+        scan = Scan.open(tmp_path / "wall.png")
+        return damage_for(scan, tmp_path / "mask.png", invert=invert, resize=resize, grow=grow)
+
+    return read
+
+
+def test_a_mask_is_scaled_only_when_asked_and_never_stretched(damage):
+    with pytest.raises(SeccoError, match=r"40×30.*80×60.*--resize-mask"):
+        damage(WHITE[::2, ::2])
+    assert np.array_equal(damage(WHITE[::2, ::2], resize=True), HOLE)
+    with pytest.raises(SeccoError, match=r"80×30.*80×60"):
+        damage(WHITE[::2], resize=True)
+
+
+def test_a_hairline_survives_shrinking(damage):
+    large = np.zeros((240, 320), np.uint8)
+    large[101] = 255
+    assert damage(large, resize=True)[25].all()
+
+
+def test_invert_then_grow(damage):
+    grown = damage(~WHITE, invert=True, grow=3)
+    assert grown[7:33, 20:50].all()
+    assert grown[:, 35].sum() == 26
+    assert not grown[7, 17]
+
+
+def test_a_full_mask_is_refused(damage):
+    with pytest.raises(SeccoError, match=r"mask\.png.*--invert-mask"):
+        damage(~BLACK)
