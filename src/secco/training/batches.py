@@ -1,0 +1,104 @@
+"""Damaged crops. A batch depends on its seed and number alone, so any worker can make it and resuming is exact."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from secco.damage.simulate import simulate
+from secco.errors import SeccoError
+from secco.scan import read_rgb
+from secco.training.config import TrainingConfig
+
+FINE_KINDS = ("cracks", "flaking", "real")
+DAMAGE_CANVAS = 256  # smaller crops see part of a damaged picture, not a miniature of one
+
+
+class Batch(NamedTuple):
+    """Bytes, which cross between processes and onto a GPU at a quarter of the cost of floats."""
+
+    pixels: Tensor
+    """(B, H, W, 3) uint8."""
+    damage: Tensor
+    """(B, H, W) bool."""
+
+    def on(self, device: torch.device) -> tuple[Tensor, Tensor]:
+        """The networks' `image` (B, 3, H, W) and `known` (B, 1, H, W)."""
+        pixels, damage = (part.to(device, non_blocking=True) for part in self)
+        return pixels.permute(0, 3, 1, 2) / 127.5 - 1, (~damage)[:, None].float()
+
+
+class Batches(Dataset[Batch]):
+    """An endless sequence of batches. Decoded pictures are kept until they fill `cache_bytes`."""
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        chances: NDArray[np.float64],
+        config: TrainingConfig,
+        *,
+        real_masks: Sequence[NDArray[np.bool_]] = (),
+        seed: Sequence[int] = (0,),
+        cache_bytes: int = 0,
+    ) -> None:
+        self.paths, self.cumulative, self.config = paths, chances.cumsum(), config
+        self.real_masks, self.seed = real_masks, seed
+        self.kinds = [kind for kind in config.damage if kind != "real" or real_masks]
+        if not self.kinds:
+            raise SeccoError("The only kind of damage asked for is 'real'. Give a folder of masks with --masks.")
+        self.cache: dict[int, NDArray[np.uint8]] = {}
+        self.room = cache_bytes
+
+    def __getitem__(self, number: int) -> Batch:
+        rng = np.random.default_rng([*self.seed, number])
+        side = self.config.crops[number % len(self.config.crops)]
+        count = max(1, self.config.batch * self.config.crops[0] ** 2 // side**2)
+        drawn = self.cumulative.searchsorted(rng.random(count) * self.cumulative[-1], side="right")
+        pixels = np.stack([self.crop(self.picture(int(index)), side, rng) for index in drawn])
+        damage = np.stack([self.damage(side, rng) for _ in drawn])
+        return Batch(torch.from_numpy(pixels), torch.from_numpy(damage))
+
+    def picture(self, index: int) -> NDArray[np.uint8]:
+        if index in self.cache:
+            return self.cache[index]
+        picture = read_rgb(self.paths[index])
+        if picture.nbytes <= self.room:
+            self.cache[index] = picture
+            self.room -= picture.nbytes
+        return picture
+
+    def crop(self, picture: NDArray[np.uint8], side: int, rng: np.random.Generator) -> NDArray[np.uint8]:
+        # Two draws in five stay at full scale, where the grain of the paint is.
+        zoom = self.config.zoom ** max(0.0, rng.uniform(-2 / 3, 1)) if self.config.zoom else 1e-9
+        crop = _square(picture, min(round(side / zoom), *picture.shape[:2]), rng)
+        if len(crop) != side:
+            crop = cv2.resize(crop, (side, side), interpolation=cv2.INTER_AREA if len(crop) > side else cv2.INTER_CUBIC)
+        if rng.random() < self.config.recolour:
+            gains = rng.uniform(0.75, 1.3) * rng.uniform(0.9, 1.1, 3)
+            mixing = np.eye(3)[rng.permutation(3)] * gains[:, None]
+            crop = cv2.transform(crop, np.column_stack([mixing, 128 * (1 - gains) + rng.uniform(-12, 12, 3)]))
+        if self.config.turn:
+            # Upright stays the commonest way up, since skies and floors say something.
+            crop = np.rot90(crop, rng.choice([0, 0, 0, 1, 2, 3]))[:, :: rng.choice([-1, 1])]
+        return crop
+
+    def damage(self, side: int, rng: np.random.Generator) -> NDArray[np.bool_]:
+        kind = self.kinds[rng.integers(len(self.kinds))]
+        coverage = rng.uniform(*(self.config.fine_coverage if kind in FINE_KINDS else self.config.coverage))
+        canvas = simulate(kind, (max(side, DAMAGE_CANVAS),) * 2, coverage, rng, real=self.real_masks)
+        for _ in range(8):
+            damage = _square(canvas, side, rng)
+            if coverage / 2 <= damage.mean() <= 0.8:
+                break
+        return damage.T if self.config.turn and rng.random() < 0.5 else damage
+
+
+def _square(array: NDArray, side: int, rng: np.random.Generator) -> NDArray:
+    top, left = (rng.integers(length - side + 1) for length in array.shape[:2])
+    return array[top : top + side, left : left + side]

@@ -1,0 +1,100 @@
+"""How a network is trained, and the named recipes."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from secco.damage.simulate import KINDS
+
+
+@dataclass(frozen=True)
+class TrainingConfig:
+    """The defaults are HMAT's published recipe (section 4.2)."""
+
+    crops: tuple[int, ...] = (256,)
+    """Crop sides, taken in turn, one per step."""
+    batch: int = 4
+    """Crops per step and process at the first side. Other sides get as many pixels."""
+    zoom: float = 0.0
+    """Pictures shrink by a random factor between this and 1, never below the crop. 0 resizes them to the crop."""
+    turn: bool = False
+    """Mirror and rotate at random."""
+    recolour: float = 0.0
+    """The share of crops whose colours are shuffled and stretched."""
+    damage: tuple[str, ...] = ("brush",)
+    """Kinds of damage, drawn evenly: repeat one to favour it. "real" is left out when there are no masks."""
+    coverage: tuple[float, float] = (0.2, 0.5)
+    fine_coverage: tuple[float, float] = (0.02, 0.25)
+    """The second range is for cracks, flaking and real masks."""
+
+    optimiser: Literal["adam", "muon"] = "adam"
+    rate: float = 2e-3
+    muon_rate: float = 0.03
+    weight_decay: float = 0.0
+    """Of the weights under Muon."""
+    critic_rate: float = 2e-3
+    betas: tuple[float, float] = (0.0, 0.99)
+    warmup: float = 0.0
+    anneal: float = 0.2
+    """The shares of the budget over which the rates rise from zero and fall back to it."""
+    average_images: int = 10_000
+    """Half-life of the weight average."""
+
+    l1: float = 1.0
+    hole_normalised: bool = False
+    """Average L1 over the hole, not the picture."""
+    log_mse: float = 0.0
+    """The mean log of each crop's squared error in the hole, which is PSNR up to sign and scale."""
+    perceptual: float = 1.0
+    adversarial: float = 1.0
+    feature_matching: float = 0.0
+    r1: float = 10.0
+    r1_every: int = 16
+    critic_width: int = 128
+    """Channels at full size; each level doubles them, up to four times this."""
+
+    def __post_init__(self) -> None:
+        if not self.crops or min(*self.crops, self.batch, self.r1_every, self.average_images) < 1:
+            raise ValueError("crops, batch, r1_every and average_images must be positive")
+        if not set(self.damage) - {"real"} <= set(KINDS) or not self.damage:
+            raise ValueError(f"damage must list some of {', '.join(KINDS)}")
+        if not all(0 < low <= high <= 0.95 for low, high in (self.coverage, self.fine_coverage)):
+            raise ValueError("a coverage is a range within (0, 0.95]")
+        if not (0 <= self.zoom <= 1 and 0 <= self.warmup < 1 and 0 < self.anneal <= 1):
+            raise ValueError("zoom, warmup and anneal are shares, and anneal is above 0")
+        if not (self.l1 or self.log_mse or self.perceptual or self.adversarial):
+            raise ValueError("at least one loss needs a weight")
+        if self.feature_matching and not self.adversarial:
+            raise ValueError("feature_matching needs a critic, so adversarial must be above 0")
+
+
+PAPER = TrainingConfig()
+
+REVISED = replace(
+    PAPER, batch=16, rate=1e-3, critic_rate=1e-4, l1=10, hole_normalised=True, perceptual=10, feature_matching=10, r1=2
+)
+
+COMPACT = TrainingConfig(
+    crops=(128, 128, 128, 256),
+    batch=12,
+    zoom=0.4,
+    turn=True,
+    recolour=0.5,
+    damage=("brush",) * 7 + ("boxes", "blobs", "cracks", "flaking", "real", "real", "real"),
+    coverage=(0.1, 0.55),
+    optimiser="muon",
+    rate=0.005,
+    weight_decay=0.015,
+    betas=(0.9, 0.99),
+    warmup=0.01,
+    anneal=0.7,
+    average_images=2000,
+    l1=2,
+    hole_normalised=True,
+    log_mse=0.2,
+    perceptual=0,
+    adversarial=0,
+)
+
+TINY = replace(COMPACT, crops=(64,), batch=4, average_images=20, critic_width=8)
+
+RECIPES = {"paper": PAPER, "revised": REVISED, "compact": COMPACT, "tiny": TINY}

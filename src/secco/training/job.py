@@ -1,0 +1,63 @@
+"""Everything that defines a training run. It is stored in the checkpoint, so a resumed run cannot drift."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from secco.bundle import Bundle
+from secco.errors import SeccoError
+from secco.networks.hmat import PRESETS, HmatConfig
+from secco.training import settings
+from secco.training.config import RECIPES, TrainingConfig
+from secco.training.weights import network_config
+
+
+@dataclass(frozen=True)
+class Job:
+    data: Path
+    network: HmatConfig
+    training: TrainingConfig
+    minutes: float | None = None
+    steps: int | None = None
+    """The run ends at whichever budget runs out first."""
+    seed: int = 0
+    masks: tuple[Path, ...] = ()
+    groups: Path | None = None
+    weights: dict[str, float] = field(default_factory=dict)
+    validation: float = 0.05
+    start_from: str | None = None
+    """A bundle whose weights the run starts from."""
+
+    def __post_init__(self) -> None:
+        budgets = [budget for budget in (self.minutes, self.steps) if budget is not None]
+        if not budgets or not all(budget > 0 for budget in budgets):
+            raise SeccoError("Give a budget above zero: --minutes, --steps or both.")
+        for side in self.training.crops:
+            if side % self.network.multiple:
+                raise SeccoError(
+                    f"Crops of {side} do not fit this network. Set crops to multiples of {self.network.multiple}."
+                )
+            if self.network.refiner_widths and side != self.network.tile:
+                raise SeccoError(f"The refiner takes one size only. Set crops={self.network.tile}.")
+
+    def progress(self, steps: int, seconds: float) -> float:
+        """The share of the budget that is spent."""
+        return min(1.0, max(steps / (self.steps or float("inf")), seconds / 60 / (self.minutes or float("inf"))))
+
+    def rate_factor(self, progress: float) -> float:
+        """A linear rise, a plateau, and a linear fall that reaches zero with the budget."""
+        rise = 0.01 + progress / self.training.warmup if self.training.warmup else 1.0
+        return min(1.0, rise, (1 - progress) / self.training.anneal)
+
+
+def configure(
+    preset: str, recipe: str | None, start_from: str | None, changes: Mapping[str, str]
+) -> tuple[HmatConfig, TrainingConfig]:
+    """The preset's network, or the bundle's if one is started from, and the recipe, with `changes` applied."""
+    network = asdict(network_config(Bundle.open(start_from)) if start_from else PRESETS[preset])
+    training = asdict(RECIPES[recipe or preset])
+    for name, value in changes.items():
+        if name not in network | training:
+            raise SeccoError(f"Unknown setting {name!r}. Choose from: {', '.join(network | training)}.")
+        (network if name in network else training)[name] = value
+    return settings.build(HmatConfig, network), settings.build(TrainingConfig, training)

@@ -1,0 +1,116 @@
+"""The one training loop: it spends a budget, reports, and saves so that a kill costs little."""
+
+import math
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch.utils.data import DataLoader
+
+from secco.errors import SeccoError
+from secco.training.batches import Batches
+from secco.training.checkpoint import Checkpoint
+from secco.training.monitor import Monitor
+from secco.training.recipe import Recipe
+
+REPORT_SECONDS = 5
+VALIDATIONS = 20
+
+
+@dataclass
+class Status:
+    """What a progress bar shows."""
+
+    progress: float
+    steps: int
+    losses: dict[str, float] = field(default_factory=dict)
+    scores: dict[str, float] = field(default_factory=dict)
+
+
+def fit(
+    recipe: Recipe,
+    batches: Batches,
+    checkpoint: Checkpoint,
+    monitor: Monitor,
+    run: Path,
+    *,
+    workers: int,
+    save_seconds: float,
+    report: Callable[[Status], None],
+) -> Status:
+    """Train from where `checkpoint` stands until its budget is spent, or until Ctrl-C or SIGTERM."""
+    job, device = checkpoint.job, recipe.accelerator.device
+    loader = DataLoader(
+        batches,
+        batch_size=None,
+        sampler=range(checkpoint.steps, sys.maxsize),
+        num_workers=workers,
+        pin_memory=device.type == "cuda",
+        worker_init_fn=_start_worker,
+        multiprocessing_context="spawn" if workers else None,  # libvips hangs in a forked process
+    )
+    status = Status(job.progress(checkpoint.steps, checkpoint.seconds), checkpoint.steps, scores=checkpoint.scores)
+    ticked = reported = saved = validated = time.monotonic()
+    validations = int(status.progress * VALIDATIONS)
+
+    with _stop_requests() as stop:
+        for batch in loader if status.progress < 1 else ():
+            # Seeding by step makes the noise as resumable as the batches.
+            torch.manual_seed(np.random.SeedSequence([job.seed, checkpoint.steps]).generate_state(1)[0])
+            rate_factor = job.rate_factor(status.progress)
+            image, known = batch.on(device)
+            monitor.note(recipe.step(image, known, checkpoint.steps, rate_factor))
+            now = time.monotonic()
+            checkpoint.steps += 1
+            checkpoint.crops += len(batch.pixels)
+            checkpoint.seconds, ticked = checkpoint.seconds + now - ticked, now
+            status.progress, status.steps = job.progress(checkpoint.steps, checkpoint.seconds), checkpoint.steps
+
+            ending = status.progress == 1 or stop.is_set()
+            saving = ending or now - saved >= save_seconds
+            if saving or now - reported >= REPORT_SECONDS:
+                status.losses, reported = (
+                    monitor.flush(status.steps, rate_factor=rate_factor, crops=checkpoint.crops),
+                    now,
+                )
+                if not all(map(math.isfinite, status.losses.values())):
+                    raise SeccoError(
+                        f"{run}: training diverged near step {status.steps}. Start again with a lower rate."
+                    )
+            due = int(status.progress * VALIDATIONS) > validations and now - validated > 180
+            if due or status.progress == 1:
+                status.scores = checkpoint.scores = monitor.validate(recipe.average, status.steps)
+                validations, validated = int(status.progress * VALIDATIONS), now
+            if saving:
+                checkpoint.state, saved = recipe.state_dict(), now
+                checkpoint.save(run)
+            report(status)
+            if ending:
+                break
+    return status
+
+
+def _start_worker(_: int) -> None:
+    cv2.setNumThreads(0)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the trainer stops its workers
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Turn Ctrl-C and SIGTERM into a request to stop between steps."""
+    stop = threading.Event()
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,87 @@
+"""What a run shows: validation scores, TensorBoard curves and sample sheets."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyvips
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.utils.tensorboard import SummaryWriter
+
+from secco.networks.hmat import Hmat
+from secco.training import losses
+from secco.training.batches import FINE_KINDS, Batch, Batches
+from secco.training.corpus import Picture, chances
+from secco.training.job import Job
+
+VALIDATION_BATCHES, VALIDATION_BATCH = 12, 4
+
+
+def validation_sets(
+    pictures: Sequence[Picture], job: Job, real_masks: Sequence[NDArray[np.bool_]]
+) -> dict[str, list[Batch]]:
+    """Fixed crops of the held-back pictures, with wide damage and with fine, whatever the recipe and seed."""
+    if not pictures:
+        return {}
+    held = {picture.folder for picture in pictures}
+    drawn = chances(pictures, {folder: weight + 1e-9 for folder, weight in job.weights.items() if folder in held})
+    plain = replace(job.training, crops=(job.network.tile,), batch=VALIDATION_BATCH, zoom=0.5, turn=False, recolour=0)
+    sets = {}
+    for name, kinds in (("wide", ("brush",)), ("fine", FINE_KINDS)):
+        config = replace(plain, damage=kinds, coverage=(0.2, 0.5), fine_coverage=(0.02, 0.25))
+        batches = Batches([picture.path for picture in pictures], drawn, config, real_masks=real_masks)
+        sets[name] = [batches[number] for number in range(VALIDATION_BATCHES)]
+    return sets
+
+
+class Monitor:
+    def __init__(self, run: Path, sets: Mapping[str, list[Batch]], first_step: int) -> None:
+        self.run, self.sets = run, sets
+        self.writer = SummaryWriter(run / "tensorboard", purge_step=first_step + 1)
+        self.pending: dict[str, list[Tensor]] = defaultdict(list)
+
+    def note(self, terms: Mapping[str, Tensor]) -> None:
+        """Keep a step's losses on their device: reading them each step would stall a GPU."""
+        for name, term in terms.items():
+            self.pending[name].append(term)
+
+    def flush(self, step: int, **others: float) -> dict[str, float]:
+        """Write and return the mean losses since the last call."""
+        means = {name: torch.stack(terms).mean().item() for name, terms in self.pending.items()}
+        self.pending.clear()
+        for name, value in means.items():
+            self.writer.add_scalar(f"loss/{name}", value, step)
+        for name, value in others.items():
+            self.writer.add_scalar(f"run/{name}", value, step)
+        return means
+
+    @torch.no_grad()
+    def validate(self, network: Hmat, step: int) -> dict[str, float]:
+        """Mean PSNR inside the hole for each set. Also draws a sheet: damaged, filled and true rows."""
+        device = next(network.parameters()).device
+        scores = {}
+        columns: list[Tensor] = []
+        for name, batches in self.sets.items():
+            errors = []
+            for number, batch in enumerate(batches):
+                image, known = batch.on(device)
+                z = torch.randn(len(image), network.config.latent, generator=torch.Generator().manual_seed(number))
+                filled = network(image, known, z.to(device))[-1].clamp(-1, 1)
+                errors.append(losses.hole_means(((filled - image) / 2).square(), known))
+                if number == 0:
+                    columns += torch.cat([image * known + 1 - known, filled, image], dim=2).unbind()
+            scores[name] = -10 * torch.cat(errors).clamp(min=1e-5).log10().mean().item()
+            self.writer.add_scalar(f"hole_psnr/{name}", scores[name], step)
+        if columns:
+            sheet = ((torch.cat(columns, dim=2) + 1) * 127.5).round().byte().permute(1, 2, 0).cpu().numpy()
+            self.writer.add_image("samples", sheet, step, dataformats="HWC")
+            pyvips.Image.new_from_array(sheet).pngsave(self.run / "samples.png")
+        self.writer.flush()
+        return scores
+
+    def close(self) -> None:
+        self.writer.close()

@@ -1,0 +1,133 @@
+"""The Recipe seam: a generator with its critics, losses and optimisers, which the loop steps."""
+
+import copy
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from timm.optim import Muon
+from torch import Tensor, nn
+from torch.optim import Adam, Optimizer
+
+from secco.networks.critic import Critic
+from secco.networks.hmat import Hmat
+from secco.training import losses
+from secco.training.config import TrainingConfig
+
+
+def optimisers(network: nn.Module, config: TrainingConfig) -> list[Optimizer]:
+    """Adam, with Muon taking over the hidden weight matrices if the recipe asks for it."""
+    hidden: list[nn.Parameter] = []
+    rest: list[nn.Parameter] = []
+    for name, parameter in network.named_parameters():
+        per_picture = name.startswith(("mapping.", "style.")) or ".affine." in name  # their gradients have low rank
+        matrix = parameter.ndim > 1 and min(parameter.shape[:2]) >= 8 and not per_picture
+        (hidden if matrix and config.optimiser == "muon" else rest).append(parameter)
+    chosen: list[Optimizer] = [Adam(rest, config.rate, config.betas, foreach=True)]
+    if hidden:
+        chosen.append(Muon(hidden, config.muon_rate, config.weight_decay, nesterov=True))
+    return chosen
+
+
+class Recipe:
+    """Holds all that training changes. `average` is the generator that gets validated and exported."""
+
+    def __init__(
+        self,
+        generator: Hmat,
+        config: TrainingConfig,
+        accelerator: Accelerator,
+        *,
+        loss_network: Path | None = None,
+    ) -> None:
+        self.config, self.accelerator = config, accelerator
+        self.generator = self._placed(generator).train()
+        self.average = copy.deepcopy(generator).requires_grad_(False).eval()
+        # One critic per stage; the coarse stage's is half as wide if a refined one follows.
+        widths = (config.critic_width // 2,) * (generator.refiner is not None) + (config.critic_width,)
+        self.critics = nn.ModuleList(
+            self._placed(Critic(min(config.crops), width, 4 * width)) for width in widths if config.adversarial
+        )
+        self.perceptual = self._placed(losses.Perceptual(loss_network)) if config.perceptual else None
+        self.generator_optimisers = optimisers(generator, config)
+        self.critic_optimisers: list[Optimizer] = (
+            [Adam(self.critics.parameters(), config.critic_rate, (0.0, 0.99))] if self.critics else []
+        )
+        self.optimisers = self.generator_optimisers + self.critic_optimisers
+        self.rates = [optimiser.param_groups[0]["lr"] for optimiser in self.optimisers]
+
+    def _placed(self, network: Any) -> Any:
+        return network.to(self.accelerator.device, memory_format=torch.channels_last)
+
+    def step(self, image: Tensor, known: Tensor, number: int, rate_factor: float) -> dict[str, Tensor]:
+        """Update the generator, then the critics, then the average. Returns each unweighted loss."""
+        for optimiser, rate in zip(self.optimisers, self.rates, strict=True):
+            optimiser.param_groups[0]["lr"] = rate * rate_factor
+        self.critics.requires_grad_(False)
+        with self.accelerator.autocast():
+            z = torch.randn(len(image), self.generator.config.latent, device=image.device)
+            stages = self.generator(image, known, z)
+            terms = self._generator_losses(stages, image, known)
+        total = torch.stack([getattr(self.config, name) * term for name, term in terms.items()]).sum()
+        self._descend(total, self.generator, self.generator_optimisers)
+        if self.critics:
+            terms |= self._step_critics(stages, image, known, number)
+        self._update_average(number)
+        return {name: term.detach() for name, term in terms.items()}
+
+    def _generator_losses(self, stages: list[Tensor], image: Tensor, known: Tensor) -> dict[str, Tensor]:
+        """Keyed by the name of each term's weight."""
+        terms: dict[str, Tensor] = defaultdict(lambda: image.new_zeros(()))
+        for filled in stages:
+            terms["l1"] += losses.l1(filled, image, known, hole_normalised=self.config.hole_normalised)
+            if self.config.log_mse:
+                terms["log_mse"] += losses.log_mse(filled, image, known)
+        if self.perceptual is not None:
+            terms["perceptual"] = self.perceptual(stages[-1], image)
+        for critic, filled in zip(self.critics, stages, strict=False):
+            logits, features = critic(filled, known)
+            terms["adversarial"] += losses.generator_adversarial(logits)
+            if self.config.feature_matching:
+                terms["feature_matching"] += losses.feature_matching(features, critic(image, known)[1])
+        return dict(terms)
+
+    def _step_critics(self, stages: list[Tensor], image: Tensor, known: Tensor, number: int) -> dict[str, Tensor]:
+        self.critics.requires_grad_(True)
+        penalise = self.config.r1 > 0 and number % self.config.r1_every == 0
+        real = image.detach().requires_grad_(penalise)
+        verdicts, penalty = image.new_zeros(()), image.new_zeros(())
+        for critic, filled in zip(self.critics, stages, strict=True):
+            with self.accelerator.autocast():
+                real_logits, fake_logits = critic(real, known)[0], critic(filled.detach(), known)[0]
+            verdicts = verdicts + losses.critic_adversarial(real_logits, fake_logits)
+            if penalise:
+                penalty = penalty + losses.r1_penalty(real_logits, real)
+        self._descend(verdicts + self.config.r1 * self.config.r1_every * penalty, self.critics, self.critic_optimisers)
+        return {"critic": verdicts} | ({"r1": penalty} if penalise else {})
+
+    def _descend(self, loss: Tensor, network: nn.Module, optimisers: list[Optimizer]) -> None:
+        self.accelerator.backward(loss)
+        for optimiser in optimisers:
+            optimiser.step()
+        network.zero_grad()
+
+    @torch.no_grad()
+    def _update_average(self, number: int) -> None:
+        # The half-life grows with the run, so that a short one is not dragged back to its random start.
+        half_life = min(self.config.average_images / self.config.batch, 0.05 * (number + 1))
+        torch._foreach_lerp_(
+            list(self.average.parameters()), list(self.generator.parameters()), 1 - 0.5 ** (1 / half_life)
+        )
+
+    def _parts(self) -> dict[str, nn.Module | Optimizer]:
+        networks = {"generator": self.generator, "average": self.average, "critics": self.critics}
+        return networks | {f"optimiser{index}": optimiser for index, optimiser in enumerate(self.optimisers)}
+
+    def state_dict(self) -> dict[str, Any]:
+        return {name: part.state_dict() for name, part in self._parts().items()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name, part in self._parts().items():
+            part.load_state_dict(state[name])

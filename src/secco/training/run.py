@@ -1,0 +1,139 @@
+"""Start or resume a run: turn a job into data, a recipe and a monitor, and hand them to the loop."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import torch
+from accelerate import Accelerator
+from filelock import FileLock, Timeout
+
+from secco.bundle import Bundle
+from secco.damage.read import read_mask
+from secco.errors import SeccoError
+from secco.networks.hmat import Hmat
+from secco.scan import pictures_in
+from secco.training import corpus
+from secco.training.batches import Batches
+from secco.training.checkpoint import NAME, Checkpoint
+from secco.training.job import Job
+from secco.training.loop import Status, fit
+from secco.training.monitor import Monitor, validation_sets
+from secco.training.recipe import Recipe
+from secco.training.weights import load_network
+
+Report = Callable[[Status], None]
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Choices that may change between the start of a run and its resumption."""
+
+    device: str = "auto"
+    precision: str = "auto"
+    workers: int | None = None
+    loss_network: Path | None = None
+    save_seconds: float = 120
+
+    def accelerator(self) -> Accelerator:
+        cuda = self.device != "cpu" and torch.cuda.is_available()
+        if self.device == "cuda" and not cuda:
+            raise SeccoError("PyTorch finds no CUDA device. Install a CUDA build of it, or use --device cpu.")
+        # Emulated bfloat16 is slower than float32, so "auto" asks for the instructions themselves.
+        native = (
+            torch.cuda.is_bf16_supported(including_emulation=False) if cuda else torch.cpu._is_avx512_bf16_supported()
+        )
+        half = self.precision == "bf16" or (self.precision == "auto" and native)
+        accelerator = Accelerator(cpu=not cuda, mixed_precision="bf16" if half else "no")
+        if accelerator.num_processes > 1:
+            raise SeccoError("Training in several processes is not supported yet. Run `secco train` directly.")
+        return accelerator
+
+
+def start(run: Path, job: Job, machine: Machine, report: Report = lambda status: None) -> Status:
+    if (run / NAME).exists():
+        raise SeccoError(f"{run}: already holds a run. Add --resume to carry it on, or choose another folder.")
+    return _train(run, job, None, machine, report)
+
+
+def resume(run: Path, machine: Machine, report: Report = lambda status: None, *, expected: Job | None = None) -> Status:
+    """Carry on from the last checkpoint. `expected`, if given, must be the job that the run began with."""
+    checkpoint = Checkpoint.load(run)
+    if expected not in (None, checkpoint.job):
+        raise SeccoError(f"{run}: began with other data or settings. To keep those, give only -o and --resume.")
+    return _train(run, checkpoint.job, checkpoint, machine, report)
+
+
+def _train(run: Path, job: Job, checkpoint: Checkpoint | None, machine: Machine, report: Report) -> Status:
+    pictures = [
+        picture for picture in corpus.survey(job.data, job.groups) if not picture.path.is_relative_to(run.resolve())
+    ]
+    training, held = corpus.split(pictures, job.validation)
+    if checkpoint and checkpoint.pictures != corpus.digest(training, job.data):
+        raise SeccoError(
+            f"{job.data}: its pictures changed since the run began. Export the run and start anew --from it."
+        )
+    real_masks = [read_mask(path) for folder in job.masks for path in pictures_in(folder, recursive=True)]
+    if job.masks and not all(mask.any() for mask in real_masks):
+        raise SeccoError(f"{', '.join(map(str, job.masks))}: a mask marks no damage. Remove it; white is damage.")
+
+    accelerator = machine.accelerator()
+    cuda = accelerator.device.type == "cuda"
+    workers = machine.workers if machine.workers is not None else min(16, (os.cpu_count() or 1) - 1) * cuda
+    batches = Batches(
+        [picture.path for picture in training],
+        corpus.chances(training, job.weights),
+        job.training,
+        real_masks=real_masks,
+        seed=(job.seed, 1),
+        cache_bytes=psutil.virtual_memory().available // 3 // max(1, workers),
+    )
+
+    torch.manual_seed(job.seed)
+    parent = Bundle.open(job.start_from) if job.start_from and not checkpoint else None
+    network = load_network(parent, job.network) if parent else Hmat(job.network)
+    recipe = Recipe(network, job.training, accelerator, loss_network=machine.loss_network)
+    if checkpoint:
+        recipe.load_state_dict(checkpoint.state)
+    else:
+        checkpoint = Checkpoint(
+            job=job,
+            pictures=corpus.digest(training, job.data),
+            folders=_count_by_folder(training, job.data),
+            hardware=_describe(accelerator),
+            earlier=parent.card.training if parent else [],
+            state=recipe.state_dict(),
+        )
+
+    run.mkdir(parents=True, exist_ok=True)
+    sets = validation_sets(held, job, real_masks)
+    try:
+        with FileLock(run / ".lock", timeout=0), closing(Monitor(run, sets, checkpoint.steps)) as monitor:
+            checkpoint.save(run)
+            return fit(
+                recipe,
+                batches,
+                checkpoint,
+                monitor,
+                run,
+                workers=workers,
+                save_seconds=machine.save_seconds,
+                report=report,
+            )
+    except Timeout:
+        raise SeccoError(f"{run}: another process is training this run. Stop it first.") from None
+
+
+def _count_by_folder(pictures: Sequence[corpus.Picture], data: Path) -> dict[str, int]:
+    """Two levels deep: enough to tell sources apart on a card."""
+    return dict(Counter("/".join(picture.path.relative_to(data).parent.parts[:2]) or "." for picture in pictures))
+
+
+def _describe(accelerator: Accelerator) -> str:
+    cuda = accelerator.device.type == "cuda"
+    device = torch.cuda.get_device_name() if cuda else f"CPU, {torch.get_num_threads()} threads"
+    return f"{device}, {'bf16' if accelerator.mixed_precision == 'bf16' else 'fp32'}"

@@ -1,0 +1,65 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import secco
+from secco.bundle import Bundle
+from secco.networks.hmat import PRESETS, Hmat
+from secco.training import export
+from secco.training.checkpoint import Checkpoint
+from secco.training.config import RECIPES
+from secco.training.job import Job
+from secco.training.weights import load_network
+
+WITH_REFINER = replace(
+    PRESETS["tiny"],
+    prefill=False,
+    standardise=False,
+    normalise=False,
+    hole_skips=False,
+    subpixel=False,
+    refiner_widths=(8, 8),
+)
+
+
+@pytest.fixture
+def run(tmp_path):
+    torch.manual_seed(0)
+    job = Job(tmp_path, WITH_REFINER, RECIPES["tiny"], steps=1)
+    Checkpoint(job, "", {}, "", [], {"average": Hmat(WITH_REFINER).state_dict()}, steps=1).save(tmp_path)
+    return tmp_path
+
+
+def test_a_network_of_fixed_size_restores_any_picture(run, painting):
+    bundle = export.export(run, run / "model.secco")
+    assert bundle.card.window == bundle.card.multiple == 64
+    picture, damage = painting(45, 150), np.eye(45, 150, dtype=bool) | np.eye(45, 150, 90, dtype=bool)
+    filled = secco.restore(picture, damage, model=bundle.path, quality="fast")
+    assert np.array_equal((filled != picture).any(2), damage)
+
+
+def test_a_graph_that_disagrees_with_torch_is_not_written(run, monkeypatch):
+    to_onnx = export.to_onnx
+    monkeypatch.setattr(export, "to_onnx", lambda network, card: to_onnx(Hmat(network.config).eval(), card))
+    with pytest.raises(secco.SeccoError, match="differs from PyTorch"):
+        export.export(run, run / "model.secco")
+    assert not (run / "model.secco").exists()
+
+
+def test_the_shipped_graph_and_weights_are_one_network():
+    bundle = Bundle.open("hmat")
+    network = load_network(bundle).eval()
+    assert network.config == PRESETS["compact"]
+    export.check_agreement(network, bundle.read("model.onnx"), bundle.card)
+
+
+def test_a_damaged_or_hostile_checkpoint_is_refused(run):
+    path = run / "checkpoint.pt"
+    path.write_bytes(path.read_bytes()[:5000])
+    with pytest.raises(secco.SeccoError, match="damaged"):
+        Checkpoint.load(run)
+    torch.save({"format": 1, "job": print}, path)
+    with pytest.raises(secco.SeccoError, match="not a secco checkpoint"):
+        Checkpoint.load(run)

@@ -1,0 +1,80 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import timm
+import torch
+from safetensors.torch import save_file
+
+from secco.networks.hmat import PRESETS, Hmat
+from secco.training import losses
+from secco.training.batches import Batches
+from secco.training.config import RECIPES
+from secco.training.recipe import Recipe
+from secco.training.run import Machine
+
+
+@pytest.fixture(scope="module")
+def vgg(tmp_path_factory):
+    """VGG16's layout with random weights, so that tests download nothing."""
+    torch.manual_seed(0)
+    weights = timm.create_model(losses.VGG).state_dict()
+    path = tmp_path_factory.mktemp("vgg") / "vgg16.safetensors"
+    save_file({name: tensor for name, tensor in weights.items() if name.startswith("features")}, path)
+    return path
+
+
+def prepare(network, config, pictures, vgg=None):
+    torch.manual_seed(0)
+    accelerator = Machine().accelerator()
+    recipe = Recipe(Hmat(network), config, accelerator, loss_network=vgg)
+    return recipe, Batches(sorted(pictures.iterdir()), np.ones(8), config)[0].on(accelerator.device)
+
+
+def test_the_paper_preset_takes_a_step_with_all_its_losses(pictures, vgg):
+    recipe, batch = prepare(PRESETS["paper"], replace(RECIPES["paper"], batch=1), pictures, vgg)
+    networks = [*recipe.generator.children(), *recipe.critics]
+    before = [torch.nn.utils.parameters_to_vector(p.contiguous() for p in each.parameters()) for each in networks]
+    terms = recipe.step(*batch, 0, 1.0)
+    assert terms.keys() == {"l1", "perceptual", "adversarial", "critic", "r1"}
+    assert all(0 < term < torch.inf for term in terms.values())
+    assert len(networks) == 8
+    for network, old in zip(networks, before, strict=True):
+        new = torch.nn.utils.parameters_to_vector(p.contiguous() for p in network.parameters())
+        assert new.isfinite().all()
+        assert not torch.equal(new, old)
+
+
+def test_the_revised_recipe_matches_features_and_regularises_lazily(pictures, vgg):
+    config = replace(RECIPES["revised"], crops=(64,), batch=2, critic_width=8)
+    recipe, batch = prepare(PRESETS["tiny"], config, pictures, vgg)
+    assert recipe.step(*batch, 1, 1.0).keys() == {"l1", "perceptual", "adversarial", "feature_matching", "critic"}
+    assert "r1" in recipe.step(*batch, 16, 1.0)
+
+
+def test_a_tiny_model_and_its_average_overfit_one_batch(pictures):
+    recipe, (image, known) = prepare(PRESETS["tiny"], replace(RECIPES["tiny"], batch=1, muon_rate=0.2), pictures)
+
+    def error():
+        filled = recipe.average(image, known, torch.ones(1, 8, device=image.device))[-1]
+        return losses.l1(filled, image, known, hole_normalised=True)
+
+    before = error()
+    for number in range(120):
+        recipe.step(image, known, number, 1 - number / 120)
+    assert error() < before / 2
+
+
+def test_r1_is_half_the_squared_gradient():
+    real, slope = torch.randn(3, 3, 4, 4, requires_grad=True), torch.randn(3, 4, 4)
+    torch.testing.assert_close(losses.r1_penalty((real * slope).sum((1, 2, 3)), real), slope.square().sum() / 2)
+
+
+def test_a_loss_network_cut_at_conv4_3_gives_that_term_alone(vgg, tmp_path):
+    whole = losses.Perceptual(vgg)
+    trunk = {f"features.{name}": tensor for name, tensor in whole.layers[:22].state_dict().items()}
+    save_file(trunk, tmp_path / "trunk.safetensors")
+    a, b = torch.rand(2, 1, 3, 32, 32)
+    fourth, fifth = ((x - y).abs().mean() for x, y in zip(whole.features(a), whole.features(b), strict=True))
+    torch.testing.assert_close(whole(a, b), fourth / 4 + fifth / 2)
+    torch.testing.assert_close(losses.Perceptual(tmp_path / "trunk.safetensors")(a, b), fourth / 4)
