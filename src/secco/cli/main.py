@@ -1,0 +1,40 @@
+"""The `secco` program."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from secco.cli.console import say, warn
+from secco.cli.demo import demo
+from secco.cli.export import export
+from secco.cli.restore import restore
+from secco.cli.train import train
+from secco.errors import SeccoError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (demo, restore, train, export):
+    app.command()(command)
+
+
+def show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"secco {version('secco')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[bool, typer.Option("--version", callback=show_version, help="Show the version.")] = False,
+) -> None:
+    """Fill losses in murals, paintings and photographs, and leave every surviving pixel untouched."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="secco")
+    except (SeccoError, OSError) as error:
+        warn(error)
+        sys.exit(1)

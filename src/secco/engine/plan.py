@@ -1,0 +1,122 @@
+"""The Plan seam. Pure geometry: which windows, at which scale, in which order.
+
+A network sees only so far into a hole. So the heart of a wide loss is filled first, at a reduced
+scale, and each finer scale fills the band around it. Thin damage is filled at full scale alone.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise, product
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+CELL = 8
+"""Planning works on squares of this side, so it costs little beside filling."""
+REACH = 64
+"""How far from intact paint a window fills, in its own pixels."""
+CONTEXT = 64
+"""How much of the surroundings a window takes in, in its own pixels."""
+
+Box = tuple[slice, slice]
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    box: Box
+    """The rows and columns to read. They start on a cell's corner."""
+    scale: int
+    """How many picture pixels make one of the window's, along a side."""
+    cells: NDArray[np.bool_]
+    """The cells of the box whose damage this window fills. Each damaged cell is in exactly one window's."""
+
+    def owned(self) -> NDArray[np.bool_]:
+        """`cells`, as pixels of the box."""
+        rows, columns = (side.stop - side.start for side in self.box)
+        return self.cells.repeat(CELL, 1).repeat(CELL, 0)[:rows, :columns]
+
+
+def plan(damage: NDArray[np.bool_], window: int, multiple: int) -> list[Window]:
+    """Windows of at most `window` pixels a side, coarse scales first. Some pixel must be intact.
+
+    >>> damage = np.zeros((4000, 6000), bool)
+    >>> damage[1000:1010, 2000:2010] = True
+    >>> [(each.box, each.scale) for each in plan(damage, 768, 128)]
+    [((slice(880, 1136, None), slice(1880, 2136, None)), 1)]
+    """
+    waiting = _per_cell(damage, np.logical_or)
+    blind = _per_cell(damage, np.logical_and)
+    depth = cv2.distanceTransform(blind.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5) * CELL
+    context = min(CONTEXT, window // 4)
+    reach = min(REACH, context)
+    windows: list[Window] = []
+    scale = 1
+    while depth.max() > reach * scale:
+        scale *= 2
+    while scale:
+        due = waiting & (depth > reach * scale / 2) if scale > 1 else waiting
+        waiting = waiting & ~due
+        # What lies between a coarse window's cells and intact paint is still missing, so it looks further.
+        margin = context * scale if scale == 1 else (context + reach // 2) * scale
+        windows += _cover(due, damage.shape, scale, window * scale, multiple * scale, margin)
+        scale //= 2
+    return windows
+
+
+def _per_cell(damage: NDArray[np.bool_], combine: np.ufunc) -> NDArray[np.bool_]:
+    for _ in range(2):
+        cells = damage[::CELL].copy()
+        for offset in range(1, CELL):
+            rows = damage[offset::CELL]
+            combine(cells[: len(rows)], rows, out=cells[: len(rows)])
+        damage = np.ascontiguousarray(cells.T)
+    return damage
+
+
+def _cover(
+    due: NDArray[np.bool_], shape: tuple[int, ...], scale: int, longest: int, multiple: int, margin: int
+) -> Iterator[Window]:
+    """Gather cells that lie close into patches, and tile each patch."""
+    near = np.ones((margin // CELL * 2 + 1,) * 2, np.uint8)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(due.view(np.uint8), near))
+    for label in range(1, count):
+        left, top, width, height = stats[label, :4].tolist()
+        patch = (labels[top : top + height, left : left + width] == label) & due[
+            top : top + height, left : left + width
+        ]
+        x, y, width, height = cv2.boundingRect(patch.view(np.uint8))
+        step = (longest - 2 * margin) // CELL
+        cuts = [
+            _cut(start, size, size if side <= longest else step)
+            for start, size, side in ((y, height, shape[0]), (x, width, shape[1]))
+        ]
+        for rows, columns in product(*cuts):
+            tile = np.ascontiguousarray(patch[rows, columns])
+            x, y, width, height = cv2.boundingRect(tile.view(np.uint8))
+            if not width:
+                continue
+            row, column = top + rows.start + y, left + columns.start + x
+            box = (
+                _surround(row * CELL, height * CELL, shape[0], longest, multiple, margin),
+                _surround(column * CELL, width * CELL, shape[1], longest, multiple, margin),
+            )
+            cells = np.zeros([-((side.start - side.stop) // CELL) for side in box], bool)
+            row, column = row - box[0].start // CELL, column - box[1].start // CELL
+            cells[row : row + height, column : column + width] = tile[y : y + height, x : x + width]
+            yield Window(box, scale, cells)
+
+
+def _cut(start: int, size: int, step: int) -> list[slice]:
+    """Equal parts, none longer than `step`."""
+    parts = -(-size // step)
+    return [slice(a, b) for a, b in pairwise(start + size * part // parts for part in range(parts + 1))]
+
+
+def _surround(start: int, size: int, side: int, longest: int, multiple: int, margin: int) -> slice:
+    """A span around `start` and `size` with its margin, grown to a multiple and slid inside the picture."""
+    wanted = min(start + size + margin, side) - max(start - margin, 0)
+    length = min(-(-wanted // multiple) * multiple, longest)
+    first = (start - (length - size) // 2) // CELL * CELL
+    first = max(0, min(first, -((length - side) // CELL) * CELL))
+    return slice(first, min(first + length, side))

@@ -1,0 +1,28 @@
+"""Between a picture's own samples and the RGB floats that inpainters take."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+
+def colour_bands(pixels: NDArray) -> NDArray:
+    """A view of (H, W, bands) without its alpha."""
+    return pixels[..., : 3 if pixels.shape[2] >= 3 else 1]
+
+
+def white(dtype: np.dtype) -> int:
+    return 1 if dtype.kind == "f" else np.iinfo(dtype).max
+
+
+def to_rgb(pixels: NDArray, hole: NDArray[np.bool_]) -> NDArray:
+    """(H, W, 3) in [0, 1], and black in the hole, so that no inpainter can see what lay there."""
+    image = np.multiply(colour_bands(pixels), 1 / white(pixels.dtype), dtype=np.float32, order="C")
+    return cv2.copyTo(image if image.shape[2] == 3 else image.repeat(3, axis=2), (~hole).view(np.uint8))
+
+
+def composite(pixels: NDArray, filled: NDArray[np.float32], where: NDArray[np.bool_]) -> None:
+    """Eq. 1, and the only place that writes to a picture: pixels outside `where` are never touched."""
+    colours, values = colour_bands(pixels), filled[where].clip(0, 1)
+    if colours.shape[2] == 1:
+        values = values.mean(1, keepdims=True)
+    colours[where] = values if pixels.dtype.kind == "f" else np.rint(values * white(pixels.dtype))

@@ -1,0 +1,43 @@
+"""The Inpainter seam, and the ONNX network that fits it."""
+
+from typing import Protocol
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from secco.bundle import GRAPH, Bundle
+
+
+class Inpainter(Protocol):
+    @property
+    def window(self) -> int:
+        """The longest side that it takes."""
+
+    @property
+    def multiple(self) -> int:
+        """Sides that are multiples of this cost no padding."""
+
+    def __call__(self, image: NDArray[np.float32], damage: NDArray[np.bool_], seed: int) -> NDArray[np.float32]:
+        """Fill (H, W, 3) RGB in [0, 1] where `damage` is true. Only those pixels of the answer are used."""
+
+
+class OnnxInpainter:
+    def __init__(self, bundle: Bundle, threads: int) -> None:
+        self.window, self.multiple, self.latent = bundle.card.window, bundle.card.multiple, bundle.card.latent
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # free the cores between windows
+        onnxruntime.disable_telemetry_events()
+        self.session = onnxruntime.InferenceSession(bundle.read(GRAPH), options, providers=["CPUExecutionProvider"])
+
+    def __call__(self, image: NDArray[np.float32], damage: NDArray[np.bool_], seed: int) -> NDArray[np.float32]:
+        height, width = damage.shape
+        padding = ((0, 0), (0, -height % self.multiple), (0, -width % self.multiple))
+        inputs = {
+            "image": np.pad(image.transpose(2, 0, 1), padding, "symmetric")[None] * 2 - 1,
+            "known": np.pad(~damage[None], padding, "symmetric")[None].astype(np.float32),
+            "z": np.random.default_rng(seed).standard_normal((1, self.latent), np.float32),
+        }
+        (filled,) = self.session.run(None, inputs)
+        return (filled[0, :, :height, :width].transpose(1, 2, 0) + 1) / 2

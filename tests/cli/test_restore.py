@@ -1,0 +1,115 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import secco
+
+
+def read(path):
+    return np.array(Image.open(path))
+
+
+def test_the_command_and_the_library_agree(cli, wall):
+    image, mask = wall
+    status, said = cli("restore", image, "--mask", mask, "--seed", 3)
+    assert (status, said) == (0, f"{image.with_name('wall-restored.png')}: filled 9.52% of the picture\n")
+    assert np.array_equal(read(image.with_name("wall-restored.png")), secco.restore(read(image), read(mask), seed=3))
+
+
+def test_nothing_is_overwritten_unasked_and_inputs_never(cli, wall, tmp_path):
+    image, mask = wall
+    (tmp_path / "old.png").write_bytes(b"old")
+    (tmp_path / "link.png").symlink_to(image)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert cli("restore", image, "--mask", mask, "-o", tmp_path / "old.png")[0] == 1
+    for target in (image, mask, tmp_path / "link.png", tmp_path):
+        status, said = cli("restore", image, "--mask", mask, "-o", target, "--overwrite")
+        assert status == 1
+        assert "never overwritten" in said
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert cli("restore", image, "--mask", mask, "-o", tmp_path / "old.png", "--overwrite")[0] == 0
+    assert read(tmp_path / "old.png").shape == (70, 90, 3)
+
+
+def test_lossy_output_is_refused_in_one_line(cli, wall, tmp_path):
+    status, said = cli("restore", wall[0], "--mask", wall[1], "-o", tmp_path / "out.jpg")
+    assert (status, said.count("\n")) == (1, 1)
+    assert "lossless" in said
+    assert not (tmp_path / "out.jpg").exists()
+
+
+def test_transparency_serves_as_the_mask(cli, wall, tmp_path):
+    image, damage = read(wall[0]), read(wall[1])
+    Image.fromarray(np.dstack([image, ~damage * np.uint8(255)])).save(tmp_path / "cut.png")
+    assert cli("restore", tmp_path / "cut.png", "-o", tmp_path / "out.png")[0] == 0
+    assert np.array_equal(read(tmp_path / "out.png"), Image.fromarray(secco.restore(image, damage)).convert("RGBA"))
+    assert "--mask" in cli("restore", wall[0])[1]
+
+
+@pytest.mark.parametrize(("fill", "notice"), [(False, "marks no damage"), (True, "--invert-mask")])
+def test_a_suspicious_mask_gets_a_notice(cli, wall, fill, notice):
+    Image.fromarray(~read(wall[1]) & fill).save(wall[1])
+    status, said = cli("restore", wall[0], "--mask", wall[1], "--quality", "fast")
+    assert status == 0
+    assert notice in said
+
+
+@pytest.fixture
+def folder(wall, tmp_path):
+    def make(name, files):
+        (tmp_path / name).mkdir()
+        for file in files:
+            source = wall[1] if name == "masks" or "_mask" in file else wall[0]
+            Image.open(source).save(tmp_path / name / file)
+        return tmp_path / name
+
+    return make
+
+
+def test_a_folder_run_pairs_by_name_and_carries_on(cli, folder, tmp_path):
+    images = folder("images", ["[red]a.v2.png", "B.JPG", "broken.png", "lone.png", "twin.png", "twin.jpg", "._B.JPG"])
+    masks = folder("masks", ["[red]a.v2.png", "b_mask.png", "broken.png", "twin.png"])
+    (images / "broken.png").write_bytes(b"")
+    status, said = cli("restore", images, "--mask", masks, "-o", tmp_path / "out")
+    assert status == 1
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["B.png", "[red]a.v2.png"]
+    for words in ("[red]a.v2.png: filled", "broken.png: not", "lone.png: has no mask", "twin.jpg: another", "4 of 6"):
+        assert words in said
+
+
+def test_a_folder_takes_one_mask_for_all_or_masks_beside(cli, folder, wall, tmp_path):
+    images = folder("images", ["a.png", "a_mask.png", "b.png", "b_mask.png"])
+    assert cli("restore", images)[0] == 0
+    assert cli("restore", images, "--mask", wall[1], "-o", tmp_path / "out")[0] == 0
+    for name in ("images-restored", "out"):
+        assert sorted(path.name for path in (tmp_path / name).iterdir()) == ["a.png", "b.png"]
+    assert "never overwritten" in cli("restore", images, "-o", images, "--overwrite")[1]
+
+
+def test_a_full_disk_leaves_nothing_behind(wall, tmp_path):
+    resource = pytest.importorskip("resource")
+    command = [sys.executable, "-m", "secco", "restore", wall[0], "--mask", wall[1], "--quality", "fast"]
+    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))  # noqa: E731
+    run = subprocess.run(command, capture_output=True, text=True, preexec_fn=limit)
+    assert run.returncode == 1
+    assert "cannot be written" in run.stderr
+    assert sorted(tmp_path.iterdir()) == sorted(wall)
+
+
+def test_the_demo_needs_no_training_library(tmp_path):
+    blocked = "import sys; sys.modules.update(dict.fromkeys(['torch', 'onnx', 'timm', 'safetensors']))"
+    program = [sys.executable, "-c", f"{blocked}; from secco.cli.main import main; main()"]
+    subprocess.run([*program, "demo"], cwd=tmp_path, check=True)
+    before, after = np.hsplit(read(tmp_path / "secco-demo.png"), 2)
+    assert 0.02 < (before != after).any(2).mean() < 0.4
+    run = subprocess.run([*program, "train", "data", "-o", "run"], capture_output=True, text=True)
+    assert run.returncode == 1
+    assert 'pip install ".[train]"' in run.stderr
+
+
+def test_help_loads_no_numerical_library():
+    code = "import sys, secco.cli.main; assert not {'numpy', 'torch', 'onnxruntime', 'cv2'} & set(sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,46 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from secco.engine.plan import plan
+
+
+@st.composite
+def damages(draw):
+    height, width = draw(st.integers(2, 2500)), draw(st.integers(2, 2500))
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    damage = np.zeros((height, width), bool)
+    for _ in range(draw(st.integers(1, 8))):
+        (top, left), (rows, columns) = rng.integers(damage.shape), rng.choice([1, 5, 90, 700, 2500], 2)
+        damage[top : top + rows, left : left + columns] = True
+    damage[rng.integers(height), rng.integers(width)] = False
+    return damage
+
+
+@given(damages(), st.sampled_from([(768, 128), (256, 256), (768, 32), (64, 64)]))
+def test_every_damaged_pixel_is_filled_once_by_a_window_that_sees_paint(damage, limits):
+    missing = damage.copy()
+    for window in plan(damage, *limits):
+        hole = missing[window.box]
+        mine = window.owned() & damage[window.box]
+        assert max(hole.shape) <= limits[0] * window.scale
+        assert hole[mine].all()
+        assert not hole.all()
+        hole[mine] = False
+    assert not missing.any()
+
+
+def test_intact_areas_cost_nothing():
+    damage = np.zeros((8000, 8000), bool)
+    damage[100:110, 100:110] = damage[7000:7010, 5000:5010] = True
+    assert [damage[window.box].shape for window in plan(damage, 768, 128)] == [(256, 256)] * 2
+
+
+def test_cracks_stay_at_full_scale_and_wide_losses_start_small():
+    damage = np.zeros((3000, 3000), bool)
+    damage[:, 100:103] = True
+    assert {window.scale for window in plan(damage, 768, 128)} == {1}
+    damage[1000:1900, 1000:1900] = True
+    scales = [window.scale for window in plan(damage, 768, 128)]
+    assert scales == sorted(scales, reverse=True)
+    assert set(scales) == {8, 4, 2, 1}
