@@ -17,6 +17,7 @@ def write_demo(target: Path, *, overwrite: bool = False) -> None:
     """Crack and flake the sample, restore it, and save the two side by side."""
     check_target(target, overwrite=overwrite)
     scan, rng = Scan.open(SAMPLE), np.random.default_rng(2)
+    scan.pixels = scan.pixels[16:-20, 20:-20].copy()  # without the frame
     shape = scan.pixels.shape[0], scan.pixels.shape[1]
     damage = (
         simulate("cracks", shape, 0.03, rng)

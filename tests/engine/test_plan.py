@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from secco.engine.plan import plan
+from secco.engine.plan import plan, plan_surfaces
 
 
 @st.composite
@@ -28,6 +28,15 @@ def test_every_damaged_pixel_is_filled_once_by_a_window_that_sees_paint(damage, 
         assert not hole.all()
         hole[mine] = False
     assert not missing.any()
+
+
+@given(damages())
+def test_every_damaged_pixel_is_resurfaced_once_by_a_window_that_sees_intact_paint(damage):
+    visits = np.zeros(damage.shape, np.uint8)
+    for window in plan_surfaces(damage):
+        assert not damage[window.box].all()
+        visits[window.box] += window.owned() & damage[window.box]
+    assert np.array_equal(visits, damage)
 
 
 def test_intact_areas_cost_nothing():

@@ -1,7 +1,9 @@
 """Restoring an array."""
 
 import os
+from collections.abc import Callable
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -9,12 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from secco.bundle import Bundle, locate
-from secco.engine.fill import Progress, fill
+from secco.engine.fill import fill
+from secco.engine.plan import plan, plan_surfaces
 from secco.engine.samples import colour_bands
 from secco.errors import SeccoError
 from secco.inpainter import Inpainter, OnnxInpainter
 
 Quality = Literal["fast", "best"]
+Progress = Callable[[int, int], None]
 Model = str | Path | Inpainter
 
 
@@ -72,8 +76,17 @@ def restore_in_place(
     pixels = _checked(image, damage)
     threads = threads or _cores()
     inpainter = load_model(model, threads)
-    if damage.any():
-        fill(pixels, np.ascontiguousarray(damage), inpainter, seed, progress or (lambda done, total: None))
+    damage = np.ascontiguousarray(damage)
+    windows = plan(damage, inpainter.window, inpainter.multiple)
+    work, total = fill(pixels, damage, windows, inpainter, seed), len(windows)
+    if quality == "best":
+        from secco.engine.resurface import resurface  # numba takes a while to import
+
+        windows = plan_surfaces(damage)
+        work, total = chain(work, resurface(pixels, damage, windows, seed, threads)), total + len(windows)
+    for done, _ in enumerate(work, 1):
+        if progress:
+            progress(done, total)
 
 
 def load_model(model: Model, threads: int | None) -> Inpainter:

@@ -8,8 +8,7 @@ import numpy as np
 
 from secco.atomic import check_target
 from secco.damage.read import damage_for
-from secco.engine.arrays import Model, Quality, restore_in_place
-from secco.engine.fill import Progress
+from secco.engine.arrays import Model, Progress, Quality, restore_in_place
 from secco.scan import Scan, lossless_suffix
 
 

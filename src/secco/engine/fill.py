@@ -1,26 +1,24 @@
 """Run a plan over a picture, in place."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from secco.engine.plan import plan
+from secco.engine.plan import Window
 from secco.engine.samples import composite, to_rgb
 from secco.inpainter import Inpainter
 
-Progress = Callable[[int, int], None]
-"""Called with the number of windows done and their total."""
 
-
-def fill(pixels: NDArray, damage: NDArray[np.bool_], inpainter: Inpainter, seed: int, progress: Progress) -> None:
-    """Fill (H, W, bands) `pixels`. Each window continues from those before it, so no seam shows between them."""
+def fill(
+    pixels: NDArray, damage: NDArray[np.bool_], windows: list[Window], inpainter: Inpainter, seed: int
+) -> Iterator[Window]:
+    """Fill (H, W, bands) `pixels`, yielding each window when done. Each continues from those before it."""
     missing = damage.copy()
-    windows = plan(damage, inpainter.window, inpainter.multiple)
-    for done, window in enumerate(windows, 1):
+    for window in windows:
         area, hole = pixels[window.box], missing[window.box]
-        image = to_rgb(area, hole)
+        image: NDArray = cv2.copyTo(to_rgb(area), (~hole).view(np.uint8))  # no inpainter sees what lay in the hole
         filled: NDArray
         if window.scale == 1:
             filled = inpainter(image, hole, seed)
@@ -30,7 +28,7 @@ def fill(pixels: NDArray, damage: NDArray[np.bool_], inpainter: Inpainter, seed:
         mine = hole & window.owned()
         composite(area, filled, mine)
         hole &= ~mine
-        progress(done, len(windows))
+        yield window
 
 
 def _shrink(image: NDArray[np.float32], hole: NDArray[np.bool_], scale: int) -> tuple[NDArray, NDArray[np.bool_]]:

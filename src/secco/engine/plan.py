@@ -18,6 +18,8 @@ REACH = 64
 """How far from intact paint a window fills, in its own pixels."""
 CONTEXT = 64
 """How much of the surroundings a window takes in, in its own pixels."""
+SOURCE_MARGIN = 96
+"""How far around a shallow loss patch synthesis looks for paint."""
 
 Box = tuple[slice, slice]
 
@@ -45,9 +47,7 @@ def plan(damage: NDArray[np.bool_], window: int, multiple: int) -> list[Window]:
     >>> [(each.box, each.scale) for each in plan(damage, 768, 128)]
     [((slice(880, 1136, None), slice(1880, 2136, None)), 1)]
     """
-    waiting = _per_cell(damage, np.logical_or)
-    blind = _per_cell(damage, np.logical_and)
-    depth = cv2.distanceTransform(blind.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5) * CELL
+    waiting, depth = _survey(damage)
     context = min(CONTEXT, window // 4)
     reach = min(REACH, context)
     windows: list[Window] = []
@@ -62,6 +62,25 @@ def plan(damage: NDArray[np.bool_], window: int, multiple: int) -> list[Window]:
         windows += _cover(due, damage.shape, scale, window * scale, multiple * scale, margin)
         scale //= 2
     return windows
+
+
+def plan_surfaces(damage: NDArray[np.bool_]) -> list[Window]:
+    """Full-scale windows for patch synthesis. The deeper a loss, the more of its surroundings they take in."""
+    damaged, depth = _survey(damage)
+    _, losses = cv2.connectedComponents(damaged.view(np.uint8))
+    windows: list[Window] = []
+    margin = SOURCE_MARGIN
+    while damaged.any():
+        deeper = np.isin(losses, np.unique(losses[depth > margin - CONTEXT / 2]))
+        windows += _cover(damaged & ~deeper, damage.shape, 1, 8 * margin, CELL, margin)
+        damaged, margin = damaged & deeper, 2 * margin
+    return windows
+
+
+def _survey(damage: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], NDArray]:
+    """Which cells hold damage, and how many pixels each lies from one that holds paint."""
+    blind = _per_cell(damage, np.logical_and).view(np.uint8)
+    return _per_cell(damage, np.logical_or), cv2.distanceTransform(blind, cv2.DIST_L2, cv2.DIST_MASK_5) * CELL
 
 
 def _per_cell(damage: NDArray[np.bool_], combine: np.ufunc) -> NDArray[np.bool_]:

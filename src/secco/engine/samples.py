@@ -1,6 +1,5 @@
 """Between a picture's own samples and the RGB floats that inpainters take."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,10 +13,10 @@ def white(dtype: np.dtype) -> int:
     return 1 if dtype.kind == "f" else np.iinfo(dtype).max
 
 
-def to_rgb(pixels: NDArray, hole: NDArray[np.bool_]) -> NDArray:
-    """(H, W, 3) in [0, 1], and black in the hole, so that no inpainter can see what lay there."""
+def to_rgb(pixels: NDArray) -> NDArray[np.float32]:
+    """A (H, W, 3) copy in [0, 1]."""
     image = np.multiply(colour_bands(pixels), 1 / white(pixels.dtype), dtype=np.float32, order="C")
-    return cv2.copyTo(image if image.shape[2] == 3 else image.repeat(3, axis=2), (~hole).view(np.uint8))
+    return image if image.shape[2] == 3 else image.repeat(3, axis=2)
 
 
 def composite(pixels: NDArray, filled: NDArray[np.float32], where: NDArray[np.bool_]) -> None:

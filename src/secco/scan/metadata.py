@@ -29,7 +29,6 @@ def carry_over(source: pyvips.Image, result: pyvips.Image) -> pyvips.Image:
     result = result.copy(xres=source.xres, yres=source.yres)
     for name in _kept(source):
         result.set_type(source.get_typeof(name), name, source.get(name))
-    result.set_type(pyvips.GValue.gint_type, "orientation", 1)
     if has_exif(source):
         result.set_type(pyvips.GValue.blob_type, "exif-data", _without_previews(source.get("exif-data")))
     if source.get_typeof("xmp-data"):
@@ -64,9 +63,10 @@ def is_animated_png(path: Path) -> bool:
 
 
 def _without_previews(block: bytes) -> bytes:
-    """Pillow writes no thumbnail directory. A maker note is opaque, and often holds a preview."""
+    """The block, upright. Pillow writes no thumbnail directory. A maker note is opaque, and often holds a preview."""
     exif = Image.Exif()
     exif.load(block)
+    exif[ExifTags.Base.Orientation] = 1
     exif.get_ifd(ExifTags.IFD.Exif).pop(ExifTags.Base.MakerNote, None)
     return exif.tobytes()
 

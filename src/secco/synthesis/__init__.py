@@ -1,0 +1,1 @@
+"""Guided patch synthesis: a fill says what goes where, and intact paint supplies its surface."""
