@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all, and never in place of an input."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,4 +26,6 @@ def replacing(target: Path) -> Iterator[Path]:
     with TemporaryDirectory(dir=target.parent, prefix=".secco-") as scratch:
         draft = Path(scratch, target.name)
         yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
         draft.replace(target)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import pyvips
 import tifffile
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 from secco import SeccoError
 from secco.scan import Scan, picture
@@ -15,6 +15,7 @@ XMP = (
     b"<xmp:Thumbnails><rdf:li><xmpGImg:image>SECRET</xmpGImg:image></rdf:li></xmp:Thumbnails>"
     b"</rdf:Description></rdf:RDF></x:xmpmeta>"
 )
+IPTC_CAPTION = b"\xff\xed\0\x24Photoshop 3.0\x008BIM\4\4\0\0\0\0\0\x08\x1c\2\x78\0\3Cat"
 ARTIST, ORIENTATION, EXIF, MAKER_NOTE, TAKEN = 315, 274, 0x8769, 0x927C, 0x9003
 
 
@@ -72,6 +73,12 @@ def test_exif_carries_over_upright_and_without_previews(image, tmp_path):
         scan.save(tmp_path / "b.tif")
 
 
+def chunk(kind, data):
+    info = PngImagePlugin.PngInfo()
+    info.add(kind, data)
+    return info
+
+
 def cut_short(image, path):
     image.save(path)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
@@ -87,6 +94,8 @@ UNSUPPORTED = {
         lambda image, path: tifffile.imwrite(path, np.ones((9, 9, 4), np.uint8), photometric="rgb", extrasamples=[0]),
         "extra",
     ),
+    "linear.png": (lambda image, path: image.save(path, pnginfo=chunk(b"gAMA", (100000).to_bytes(4))), "gamma"),
+    "captioned.jpg": (lambda image, path: image.save(path, extra=IPTC_CAPTION), "IPTC"),
     "moving.gif": (lambda image, path: image.save(path), "not a readable"),
     "short.png": (cut_short, "cut short"),
     "short.jpg": (cut_short, "cut short"),
@@ -106,6 +115,11 @@ def test_what_would_be_degraded_is_refused(image, name, tmp_path):
 def test_an_unknown_tiff_tag_is_harmless(image, tmp_path):
     image.save(tmp_path / "a.tif", tiffinfo={65000: "scanner note"})
     assert np.array_equal(Scan.open(tmp_path / "a.tif").pixels, image)
+
+
+def test_a_png_that_libpng_only_warns_about_is_read(image, tmp_path):
+    image.save(tmp_path / "a.png", pnginfo=chunk(b"sBIT", b"\0"))
+    assert np.array_equal(Scan.open(tmp_path / "a.png").pixels, image)
 
 
 def test_a_picture_past_the_limit_is_refused(wall, monkeypatch):

@@ -47,6 +47,15 @@ def test_a_batch_depends_on_its_number_alone(pictures):
     torch.testing.assert_close(fresh[2], first[2])
 
 
+def test_a_broken_picture_is_named_once_and_left_out(pictures, tmp_path, caplog):
+    (tmp_path / "broken.png").write_bytes(b"")
+    batches = Batches([tmp_path / "broken.png", pictures / "0.png"], np.array([1.0, 0.0]), RECIPES["tiny"])
+    assert batches[0].pixels.any()
+    assert caplog.text.count("broken.png") == 1
+    with pytest.raises(SeccoError, match="no picture can be read"):
+        Batches([tmp_path / "broken.png"], np.ones(1), RECIPES["tiny"])[0]
+
+
 def test_the_schedule_warms_up_and_ends_annealed():
     job = Job(Path(), *configure("compact", None, None, {}), minutes=10, steps=1000)
     assert (job.progress(100, 300), job.progress(600, 300), job.progress(1, 700)) == (0.5, 0.6, 1)

@@ -48,7 +48,7 @@ def train(
     with needing("train"):
         from secco.training.export import export
         from secco.training.job import Job, configure
-        from secco.training.run import Machine
+        from secco.training.run import BUNDLE_NAME, Machine
 
     job = None
     if data is not None:
@@ -66,7 +66,7 @@ def train(
         raise SeccoError(f"{output}: a run keeps its settings. To change them, start a new run --from its bundle.")
 
     _run(output, job, resume, Machine(device, precision, workers, loss_network, save_every))
-    say(f"Wrote {export(output, output / 'model.secco').path}")
+    say(f"Wrote {export(output, output / BUNDLE_NAME).path}")
 
 
 def _pairs(option: str, items: list[str] | None) -> dict[str, str]:

@@ -19,7 +19,7 @@ def to_rgb(pixels: NDArray) -> NDArray[np.float32]:
     return image if image.shape[2] == 3 else image.repeat(3, axis=2)
 
 
-def composite(pixels: NDArray, filled: NDArray[np.float32], where: NDArray[np.bool_]) -> None:
+def composite(pixels: NDArray, filled: NDArray, where: NDArray[np.bool_]) -> None:
     """Eq. 1, and the only place that writes to a picture: pixels outside `where` are never touched."""
     colours, values = colour_bands(pixels), filled[where].clip(0, 1)
     if colours.shape[2] == 1:

@@ -18,6 +18,7 @@ XMP_PICTURES = re.compile(
 )
 # Artist, Copyright, Make, Model, DocumentName, IPTC, EXIF, GPS and GeoTIFF's keys.
 UNCARRIED_TIFF_TAGS = {315, 33432, 271, 272, 269, 33723, 34665, 34853, 34735}
+IPTC_CREDITS = re.compile(rb"\x1c\x02[\x50\x6e\x74\x78]")  # by-line, credit, copyright or caption
 # libvips writes these into the EXIF of every file it saves; they say nothing that the file does not.
 ROUTINE_EXIF = re.compile(
     r".*-(Orientation|.Resolution|ResolutionUnit|YCbCrPositioning|\w+Version|ComponentsConfiguration|Color[Ss]pace|Pixel.Dimension)"
@@ -40,26 +41,39 @@ def has_exif(source: pyvips.Image) -> bool:
     return any(name.startswith("exif-ifd") and not ROUTINE_EXIF.fullmatch(name) for name in _kept(source))
 
 
-def check_tiff(path: Path) -> None:
-    """Refuse a TIFF whose credits, position or further pictures the result would lack."""
+def check_carried(source: pyvips.Image, path: Path) -> None:
+    """Refuse a file that holds something which libvips would drop without a word."""
+    loader = source.get("vips-loader")
+    try:
+        if loader.startswith("tiff"):
+            lost = _lost_from_tiff(path)
+        elif loader.startswith("png"):
+            lost = _lost_from_png(path)
+        else:
+            # Editors mirror IPTC in XMP, which carries over.
+            unmirrored = source.get_typeof("iptc-data") and not source.get_typeof("xmp-data")
+            lost = ["IPTC"] if unmirrored and IPTC_CREDITS.search(source.get("iptc-data")) else []
+    except (SyntaxError, ValueError):
+        raise SeccoError(f"{path}: its header is damaged. Save it anew.") from None
+    if source.get_n_pages() > 1:
+        lost.append("further pages")
+    if lost:
+        raise SeccoError(f"{path}: its {', '.join(lost)} cannot be carried over yet. Restore a plain PNG copy.")
+
+
+def _lost_from_tiff(path: Path) -> list[str]:
     import tifffile
 
     with tifffile.TiffFile(path) as tiff:
         page = tiff.pages.first
         lost = [tag.name for tag in page.tags if tag.code in UNCARRIED_TIFF_TAGS]
-        if page.extrasamples not in ((), (2,)):
-            lost.append("extra or premultiplied band")
-    if lost:
-        raise SeccoError(f"{path}: its {', '.join(lost)} cannot be carried over yet. Restore a PNG copy.")
+        return lost + ["extra or premultiplied band"] * (page.extrasamples not in ((), (2,)))
 
 
-def is_animated_png(path: Path) -> bool:
-    """libvips reads such a file's first frame without a word."""
-    try:
-        with PngImageFile(path) as png:
-            return png.is_animated
-    except (SyntaxError, OSError, ValueError):  # not a PNG, or a broken one that decoding will name
-        return False
+def _lost_from_png(path: Path) -> list[str]:
+    with PngImageFile(path) as png:
+        odd_gamma = "icc_profile" not in png.info and abs(png.info.get("gamma", 1 / 2.2) - 1 / 2.2) > 0.01
+        return ["further frames"] * png.is_animated + ["gamma"] * odd_gamma
 
 
 def _without_previews(block: bytes) -> bytes:

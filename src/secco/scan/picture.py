@@ -39,11 +39,9 @@ class Scan:
         if (header.interpretation, header.bands) not in {("b-w", 1), ("b-w", 2), ("srgb", 3), ("srgb", 4)}:
             kind = f"{header.bands}-band {header.interpretation.upper()}"
             raise SeccoError(f"{path}: {kind} files are not supported yet. Restore an RGB copy.")
-        if header.get_n_pages() > 1 or metadata.is_animated_png(path):
-            raise SeccoError(f"{path}: files of several pages or frames are not supported yet. Export one alone.")
-        if header.get("vips-loader").startswith("tiffload"):
-            metadata.check_tiff(path)
-        return cls(path, _decode(header, path), header)
+        pixels = _decode(header, path)
+        metadata.check_carried(header, path)
+        return cls(path, pixels, header)
 
     def check_fits(self, target: Path) -> None:
         """Refuse a format that would lose some of this scan."""

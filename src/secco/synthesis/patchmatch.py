@@ -63,7 +63,7 @@ def search(
     rows, columns = active.shape
     flat_target, flat_source = target.reshape(-1), source.reshape(-1)
     for first, seed in strips:
-        last, state = min(first + STRIP, rows), np.int64(seed)
+        last, state = min(first + STRIP, rows), int(seed)
         for i in range(first, last) if step > 0 else range(last - 1, first - 1, -1):
             for j in range(columns) if step > 0 else range(columns - 1, -1, -1):
                 if not active[i, j]:

@@ -1,5 +1,6 @@
 """Damaged crops. A batch depends on its seed and number alone, so any worker can make it and resuming is exact."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -52,7 +53,8 @@ class Batches(Dataset[Batch]):
         self.kinds = [kind for kind in config.damage if kind != "real" or real_masks]
         if not self.kinds:
             raise SeccoError("The only kind of damage asked for is 'real'. Give a folder of masks with --masks.")
-        self.cache: dict[int, NDArray[np.uint8]] = {}
+        self.cache: dict[Path, NDArray[np.uint8]] = {}
+        self.broken: set[Path] = set()
         self.room = cache_bytes
 
     def __getitem__(self, number: int) -> Batch:
@@ -65,13 +67,24 @@ class Batches(Dataset[Batch]):
         return Batch(torch.from_numpy(pixels), torch.from_numpy(damage))
 
     def picture(self, index: int) -> NDArray[np.uint8]:
-        if index in self.cache:
-            return self.cache[index]
-        picture = read_rgb(self.paths[index])
-        if picture.nbytes <= self.room:
-            self.cache[index] = picture
-            self.room -= picture.nbytes
-        return picture
+        """A broken file is named once and its neighbour taken, since it may first be drawn hours into a run."""
+        for place in range(index, index + len(self.paths)):
+            path = self.paths[place % len(self.paths)]
+            if path in self.cache:
+                return self.cache[path]
+            if path in self.broken:
+                continue
+            try:
+                picture = read_rgb(path)
+            except SeccoError as error:
+                self.broken.add(path)
+                logging.getLogger("secco").warning("Left out %s", error)
+                continue
+            if picture.nbytes <= self.room:
+                self.cache[path] = picture
+                self.room -= picture.nbytes
+            return picture
+        raise SeccoError(f"{self.paths[0].parent}: no picture can be read. Save them as PNG, JPEG, WebP or TIFF.")
 
     def crop(self, picture: NDArray[np.uint8], side: int, rng: np.random.Generator) -> NDArray[np.uint8]:
         # Two draws in five stay at full scale, where the grain of the paint is.

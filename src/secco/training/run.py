@@ -26,6 +26,8 @@ from secco.training.monitor import Monitor, validation_sets
 from secco.training.recipe import Recipe
 from secco.training.weights import load_network
 
+BUNDLE_NAME = "model.secco"
+
 Report = Callable[[Status], None]
 
 
@@ -55,7 +57,7 @@ class Machine:
 
 
 def start(run: Path, job: Job, machine: Machine, report: Report = lambda status: None) -> Status:
-    if (run / NAME).exists():
+    if (run / NAME).exists() or (run / BUNDLE_NAME).exists():
         raise SeccoError(f"{run}: already holds a run. Add --resume to carry it on, or choose another folder.")
     return _train(run, job, None, machine, report)
 
