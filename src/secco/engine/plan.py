@@ -4,6 +4,7 @@ A network sees only so far into a hole. So the heart of a wide loss is filled fi
 scale, and each finer scale fills the band around it. Thin damage is filled at full scale alone.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, product
@@ -14,10 +15,8 @@ from numpy.typing import NDArray
 
 CELL = 8
 """Planning works on squares of this side, so it costs little beside filling."""
-REACH = 64
-"""How far from intact paint a window fills, in its own pixels."""
 CONTEXT = 64
-"""How much of the surroundings a window takes in, in its own pixels."""
+"""How much of the surroundings a window takes in, in its own pixels. Deeper losses start at a reduced scale."""
 SOURCE_MARGIN = 96
 """How far around a shallow loss patch synthesis looks for paint."""
 
@@ -49,11 +48,9 @@ def plan(damage: NDArray[np.bool_], window: int, multiple: int) -> list[Window]:
     """
     waiting, depth = _survey(damage)
     context = min(CONTEXT, window // 4)
-    reach = min(REACH, context)
+    reach = context // 2  # how far from intact paint a reduced scale fills, in its own pixels
+    scale = 2 ** math.ceil(math.log2(depth.max() / reach)) if depth.max() > context else 1
     windows: list[Window] = []
-    scale = 1
-    while depth.max() > reach * scale:
-        scale *= 2
     while scale:
         due = waiting & (depth > reach * scale / 2) if scale > 1 else waiting
         waiting = waiting & ~due

@@ -18,6 +18,8 @@ GRAIN_WEIGHT = 4.0
 """How much busyness counts beside colour. Without it, a vague guide attracts only blank patches."""
 TRUST = 4.0
 """The guide's features of a given size count up to this many times that size into the hole."""
+FADE = 16
+"""Beyond this depth the guide drifts toward an average colour, so trust falls faster."""
 ROUNDS = 3
 REACH = 32
 SHARPNESS, FINAL_SHARPNESS = 4.0, 8.0
@@ -72,7 +74,7 @@ def synthesise(guide: Floats, hole: Flags, intact: Flags, seed: int, pool: Execu
 
 def _trust(depth: NDArray) -> list[tuple[NDArray, NDArray]]:
     """How far the guide counts at each pixel, and its complement, for features of each size from fine to coarse."""
-    weights = []
+    weights, depth = [], depth * (1 + depth / FADE)
     while min(depth.shape) > 1 and depth.max() > TRUST / 2:
         doubt = np.minimum(depth / TRUST, 1)
         weights.append((1 - doubt, doubt))
