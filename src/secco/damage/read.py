@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from secco.bands import colour_bands
 from secco.errors import SeccoError
 from secco.scan import Scan, read_samples
 
@@ -51,7 +52,7 @@ def read_mask(path: Path) -> NDArray[np.bool_]:
     Strokes on a transparent layer are damage whatever their colour.
     """
     samples = read_samples(path)
-    level = reduce(np.maximum, np.moveaxis(samples[..., : 3 if samples.shape[2] >= 3 else 1], 2, 0))
+    level = reduce(np.maximum, np.moveaxis(colour_bands(samples), 2, 0))
     if samples.shape[2] in (2, 4) and (alpha := samples[..., -1]).min() < np.iinfo(samples.dtype).max:
         painted = alpha > alpha.max() // 2
         on_black = (painted & (level == 0)).mean() > 0.5 and level[painted].any()

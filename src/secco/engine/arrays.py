@@ -10,10 +10,10 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from secco.bands import colour_bands
 from secco.bundle import Bundle, locate
 from secco.engine.fill import fill
 from secco.engine.plan import plan, plan_surfaces
-from secco.engine.samples import colour_bands
 from secco.errors import SeccoError
 from secco.inpainter import Inpainter, OnnxInpainter
 

@@ -55,7 +55,7 @@ def plan(damage: NDArray[np.bool_], window: int, multiple: int) -> list[Window]:
         due = waiting & (depth > reach * scale / 2) if scale > 1 else waiting
         waiting = waiting & ~due
         # What lies between a coarse window's cells and intact paint is still missing, so it looks further.
-        margin = context * scale if scale == 1 else (context + reach // 2) * scale
+        margin = context if scale == 1 else (context + reach // 2) * scale
         windows += _cover(due, damage.shape, scale, window * scale, multiple * scale, margin)
         scale //= 2
     return windows

@@ -3,10 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-
-def colour_bands(pixels: NDArray) -> NDArray:
-    """A view of (H, W, bands) without its alpha."""
-    return pixels[..., : 3 if pixels.shape[2] >= 3 else 1]
+from secco.bands import colour_bands
 
 
 def white(dtype: np.dtype) -> int:

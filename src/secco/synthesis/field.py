@@ -17,7 +17,7 @@ class Field:
         self.source, self.hole, self.intact = source, hole, intact
         share = _patch_means(intact)
         # Under dense cracks few patches are whole. Then the most nearly whole serve, for their intact pixels.
-        self.usable = share >= min(1, max(float(np.quantile(share[::2, ::2], 0.9)), share.max() / 2))
+        self.usable = share >= max(float(np.quantile(share[::2, ::2], 0.9)), share.max() / 2)
         self.corners = np.ascontiguousarray(np.argwhere(self.usable), np.int32)
         rows, columns = (np.arange(0, side - 1 + STRIDE, STRIDE).clip(max=side - 1) for side in share.shape)
         self.active = np.ascontiguousarray((_patch_means(hole) > 0)[rows][:, columns])
