@@ -6,6 +6,7 @@ import pytest
 
 from secco.synthesis.field import Field
 from secco.synthesis.guided import synthesise
+from secco.synthesis.level import Level
 
 HOLE = np.zeros((120, 150), bool)
 HOLE[40:84, 50:100] = True
@@ -44,7 +45,8 @@ def test_only_intact_pixels_are_copied(pool, cracked):
     rng = np.random.default_rng(0)
     intact = ~HOLE & (rng.random(HOLE.shape) >= cracked)
     source = np.where(intact[..., None], 0, np.ones((120, 150, 4), np.float32))
-    field, target = Field(source, HOLE, intact, None), source.copy()
+    level = Level(source, HOLE.astype(np.float32), intact.astype(np.float32), HOLE.astype(np.float32))
+    field, target = Field(level, None), source.copy()
     field.search(target, 150, rng, pool)
     field.vote(target, 4, pool)
     assert set(np.unique(target)) <= {0, 1}  # a pixel with no intact source is left alone, never mixed

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 PATCH = 8
 STRIDE = 2
 CHANNELS = 4
+CELL = 4
+"""The uses of source patches are counted in squares of this side."""
 STRIP = 16
 """Grid rows searched in order. Strips see each other's last round only, so threads cannot change the result."""
 
@@ -22,15 +24,17 @@ compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
 @compiled
-def _distance(target: Floats, source: Floats, first: int, second: int, row_length: int, limit: float) -> float:
-    """Squared distance between the patches at two flat indices, given up once it passes `limit`."""
+def _distance(
+    target: Floats, source: Floats, heed: Floats, first: int, second: int, row_length: int, limit: float
+) -> float:
+    """Squared distance between the patches at two flat indices, weighted by `heed`, given up once it passes `limit`."""
     total = np.float32(0)
     for half in range(2):
         for row in range(half, PATCH, 2):
             a, b = np.uint64(first + row * row_length), np.uint64(second + row * row_length)
             for k in range(PATCH * CHANNELS):
                 gap = target[a + np.uint64(k)] - source[b + np.uint64(k)]
-                total += gap * gap
+                total += gap * gap * heed[a + np.uint64(k)]
         if total >= limit:
             break
     return float(total)
@@ -45,8 +49,11 @@ def _random(state: int) -> int:
 def search(
     target: Floats,
     source: Floats,
+    heed: Floats,
     usable: Flags,
     corners: Integers,
+    prices: Floats,
+    fares: Floats,
     active: Flags,
     before: Integers,
     offsets: Integers,
@@ -58,10 +65,11 @@ def search(
     """One round over some strips: try the neighbours' offsets, one of `corners`, and jumps from `reach` down.
 
     Each row of `strips` is a first grid row and a seed. `step` is 1 or -1, the direction of the scan.
+    A match costs its distance, times the price of its source's cell, raised by a fare per row and column between them.
     """
     height, width, _ = target.shape
     rows, columns = active.shape
-    flat_target, flat_source = target.reshape(-1), source.reshape(-1)
+    flat = target.reshape(-1), source.reshape(-1), heed.reshape(-1)
     for first, seed in strips:
         last, state = min(first + STRIP, rows), int(seed)
         for i in range(first, last) if step > 0 else range(last - 1, first - 1, -1):
@@ -87,10 +95,22 @@ def search(
                     inside = 0 <= v <= height - PATCH and 0 <= u <= width - PATCH
                     if inside and usable[v, u] and (v != best_y or u != best_x):
                         here, there = (y * width + x) * CHANNELS, (v * width + u) * CHANNELS
-                        cost = _distance(flat_target, flat_source, here, there, width * CHANNELS, best)
+                        price = prices[v // CELL, u // CELL] * (1 + fares[0] * abs(v - y) + fares[1] * abs(u - x))
+                        cost = price * _distance(*flat, here, there, width * CHANNELS, best / price)
                         if cost < best:
                             best, best_y, best_x = cost, v, u
                 offsets[i, j, 0], offsets[i, j, 1], costs[i, j] = best_y - y, best_x - x, best
+
+
+@compiled
+def count_uses(active: Flags, offsets: Integers, rows: int, columns: int) -> Floats:
+    """How many times over each cell of the source is copied."""
+    uses = np.zeros((rows, columns), np.float32)
+    for i, j in np.ndindex(active.shape):
+        if active[i, j]:
+            v, u = i * STRIDE + offsets[i, j, 0], j * STRIDE + offsets[i, j, 1]
+            uses[min(v // CELL, rows - 1), min(u // CELL, columns - 1)] += (STRIDE / CELL) ** 2
+    return uses
 
 
 @compiled

@@ -1,0 +1,53 @@
+"""How far a synthesis is held to its guide, for features of each size.
+
+A network draws only what it is sure of: it is exact at the edge of a hole and along a line that plainly
+continues, and vague elsewhere. So the guide counts near intact paint, and wherever it has as much
+contrast as the real paint that was matched to it.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from secco.synthesis.level import Level
+
+TRUST = 4.0
+"""The guide's features of a given size count up to this many times that size into the hole."""
+SURE_DEPTH, SURE_SHARE = 10.0, 0.2
+"""Trust halves at this depth, or at this share of a deep hole's. Further in, the guide is an average of several
+possible colours, and holding to it would leave a tint."""
+CONTRAST = 0.5
+"""The trust in a guide that has as much contrast as the synthesis."""
+
+
+class Trust:
+    def __init__(self, level: Level) -> None:
+        guide, hole, depth = level.guide, level.hole, level.depth
+        sure = 1 / (1 + np.square(depth / max(SURE_DEPTH / level.scale, SURE_SHARE * level.deepest)))
+        self.bands: list[tuple[NDArray, NDArray, NDArray, NDArray]] = []
+        while min(depth.shape) > 1 and depth.max() > TRUST / 2:
+            band, guide = _split(guide)
+            self.bands.append((band, hole, CONTRAST * _energy(band, hole), sure * (1 - np.minimum(depth / TRUST, 1))))
+            hole, sure, depth = cv2.pyrDown(hole), cv2.pyrDown(sure), depth[::2, ::2] / 2
+        self.tone, self.sure = guide, sure
+
+    def pulled(self, synthesis: NDArray, octave: int = 0) -> NDArray:
+        """`synthesis`, with each band of its Laplacian pyramid drawn toward the guide's."""
+        if octave == len(self.bands):
+            return cv2.blendLinear(self.tone, synthesis, self.sure, 1 - self.sure)
+        guide, hole, energy, nearness = self.bands[octave]
+        band, coarse = _split(synthesis)
+        trust = np.maximum(nearness, np.minimum(energy / _energy(band, hole), 1))
+        coarse = cv2.pyrUp(self.pulled(coarse, octave + 1), dstsize=band.shape[1::-1])
+        return cv2.add(cv2.blendLinear(guide, band, trust, 1 - trust), coarse)
+
+
+def _split(image: NDArray) -> tuple[NDArray, NDArray]:
+    """The finest octave, and the rest at half the size."""
+    coarse = cv2.pyrDown(image)
+    return cv2.subtract(image, cv2.pyrUp(coarse, dstsize=image.shape[1::-1])), coarse
+
+
+def _energy(band: NDArray, hole: NDArray) -> NDArray:
+    squares = cv2.transform(cv2.multiply(band, band), np.array([[1, 1, 1, 0]], np.float32))
+    return cv2.GaussianBlur(squares * hole, (9, 9), 2) + 1e-7
