@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -113,3 +114,13 @@ def test_the_demo_needs_no_training_library(tmp_path):
 def test_help_loads_no_numerical_library():
     code = "import sys, secco.cli.main; assert not {'numpy', 'torch', 'onnxruntime', 'cv2'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_variants_are_distinct_and_each_is_the_fill_of_its_seed(cli, wall, tmp_path):
+    image, mask = wall
+    assert cli("restore", image, "--mask", mask, "--variants", 3, "--seed", 5)[0] == 0
+    assert not (tmp_path / "wall-restored.png").exists()
+    fills = [read(tmp_path / f"wall-restored-{number}.png") for number in (1, 2, 3)]
+    assert np.array_equal(fills[2], secco.restore(read(image), read(mask), seed=7))
+    for one, other in combinations(fills, 2):
+        assert np.abs(one.astype(int) - other)[read(mask)].mean() > 2

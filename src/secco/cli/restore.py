@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from secco.cli.console import progress_bar, say, warn
+from secco.cli.options import Grow, InvertMask, ResizeMask
 from secco.errors import SeccoError
 
 
@@ -24,9 +25,12 @@ def restore(
         Literal["fast", "best"], Option(help="'fast' is the network alone; 'best' adds the picture's own texture.")
     ] = "best",
     seed: Annotated[int, Option(min=0, help="The same seed gives the same fill.")] = 0,
-    invert_mask: Annotated[bool, Option("--invert-mask", help="Take black as the damage.")] = False,
-    resize_mask: Annotated[bool, Option("--resize-mask", help="Scale the mask to the picture's size.")] = False,
-    grow: Annotated[int, Option(min=0, metavar="PX", help="Widen the damage by this many pixels.")] = 0,
+    variants: Annotated[
+        int, Option(min=1, max=100, help="Write this many fills, NAME-1, NAME-2 and so on, with successive seeds.")
+    ] = 1,
+    invert_mask: InvertMask = False,
+    resize_mask: ResizeMask = False,
+    grow: Grow = 0,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace existing results, but never an input.")] = False,
     threads: Annotated[int | None, Option(min=1, help="Cores to use.", show_default="all")] = None,
 ) -> None:
@@ -38,7 +42,7 @@ def restore(
     tasks = pair(image, mask, output) if image.is_dir() else [single(image, mask, output)]
     inpainter = load_model(model, threads)
 
-    def run(task: Task) -> None:
+    def run(task: Task, seed: int) -> None:
         with progress_bar() as bar:
             shown = bar.add_task(task.image.name)
             result = restore_file(
@@ -67,7 +71,8 @@ def restore(
         try:
             if isinstance(task, SeccoError):
                 raise task
-            run(task)
+            for number, variant in enumerate(task.variants(variants)):
+                run(variant, seed + number)
         except (SeccoError, OSError) as error:
             failures += 1
             warn(error)

@@ -19,6 +19,10 @@ class Restored:
     """The share of the picture that was filled."""
 
 
+def default_output(image: Path) -> Path:
+    return image.with_name(f"{image.stem}-restored{lossless_suffix(image)}")
+
+
 def restore_file(
     image: str | PathLike[str],
     mask: str | PathLike[str] | None = None,
@@ -48,7 +52,7 @@ def restore_file(
     The other arguments are those of `restore`.
     """
     source, mask = Path(image), None if mask is None else Path(mask)
-    target = source.with_name(f"{source.stem}-restored{lossless_suffix(source)}") if output is None else Path(output)
+    target = default_output(source) if output is None else Path(output)
     check_target(target, overwrite=overwrite, inputs=(source, mask))
 
     scan = Scan.open(source)

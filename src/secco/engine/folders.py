@@ -1,9 +1,10 @@
 """Restoring a folder: which mask and which output go with each picture."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from secco.engine.files import default_output
 from secco.errors import SeccoError
 from secco.scan import lossless_suffix, pictures_in
 
@@ -14,14 +15,19 @@ MASK_SUFFIX = "_mask"
 class Task:
     image: Path
     mask: Path | None
-    output: Path | None
+    output: Path
+
+    def variants(self, count: int) -> list["Task"]:
+        """The same task `count` times, with outputs numbered from 1. A single one keeps its name."""
+        names = (self.output.with_stem(f"{self.output.stem}-{number}") for number in range(1, count + 1))
+        return [replace(self, output=name) for name in names] if count > 1 else [self]
 
 
 def single(image: Path, mask: Path | None, output: Path | None) -> Task:
     """The task for one picture, whose `output` may be a folder."""
     if output is not None and (output.is_dir() or not output.suffix):
         output = _result_in(output, image)
-    return Task(image, mask, output)
+    return Task(image, mask, output or default_output(image))
 
 
 def _result_in(folder: Path, image: Path) -> Path:
