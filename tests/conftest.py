@@ -1,8 +1,12 @@
+import sys
+
 import cv2
 import numpy as np
 import pytest
 from hypothesis import settings
 from PIL import Image
+
+from secco.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -37,3 +41,16 @@ def pictures(tmp_path_factory):
     for index in range(8):
         Image.fromarray(paint(80, 100, index)).save(folder / f"{index}.png")
     return folder
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run `secco` in this process, giving its exit status and all that it printed."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["secco", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, "".join(capsys.readouterr())
+
+    return run

@@ -35,7 +35,7 @@ def test_the_paper_preset_takes_a_step_with_all_its_losses(pictures, vgg):
     recipe, batch = prepare(PRESETS["paper"], replace(RECIPES["paper"], batch=1), pictures, vgg)
     networks = [*recipe.generator.children(), *recipe.critics]
     before = [torch.nn.utils.parameters_to_vector(p.contiguous() for p in each.parameters()) for each in networks]
-    terms = recipe.step(*batch, 0, 1.0)
+    terms = recipe.step(batch, 0, 1.0)
     assert terms.keys() == {"l1", "perceptual", "adversarial", "critic", "r1"}
     assert all(0 < term < torch.inf for term in terms.values())
     assert len(networks) == 8
@@ -48,12 +48,13 @@ def test_the_paper_preset_takes_a_step_with_all_its_losses(pictures, vgg):
 def test_the_revised_recipe_matches_features_and_regularises_lazily(pictures, vgg):
     config = replace(RECIPES["revised"], crops=(64,), batch=2, critic_width=8)
     recipe, batch = prepare(PRESETS["tiny"], config, pictures, vgg)
-    assert recipe.step(*batch, 1, 1.0).keys() == {"l1", "perceptual", "adversarial", "feature_matching", "critic"}
-    assert "r1" in recipe.step(*batch, 16, 1.0)
+    assert recipe.step(batch, 1, 1.0).keys() == {"l1", "perceptual", "adversarial", "feature_matching", "critic"}
+    assert "r1" in recipe.step(batch, 16, 1.0)
 
 
 def test_a_tiny_model_and_its_average_overfit_one_batch(pictures):
-    recipe, (image, known) = prepare(PRESETS["tiny"], replace(RECIPES["tiny"], batch=1, muon_rate=0.2), pictures)
+    recipe, batch = prepare(PRESETS["tiny"], replace(RECIPES["tiny"], batch=1, muon_rate=0.2), pictures)
+    image, known, _ = batch
 
     def error():
         filled = recipe.average(image, known, torch.ones(1, 8, device=image.device))[-1]
@@ -61,7 +62,7 @@ def test_a_tiny_model_and_its_average_overfit_one_batch(pictures):
 
     before = error()
     for number in range(120):
-        recipe.step(image, known, number, 1 - number / 120)
+        recipe.step(batch, number, 1 - number / 120)
     assert error() < before / 2
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from secco.cli.adapt import adapt
 from secco.cli.console import say, warn
 from secco.cli.demo import demo
 from secco.cli.export import export
@@ -13,7 +14,7 @@ from secco.cli.train import train
 from secco.errors import SeccoError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo, restore, train, export):
+for command in (demo, restore, adapt, train, export):
     app.command()(command)
 
 

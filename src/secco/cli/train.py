@@ -13,6 +13,7 @@ from secco.errors import SeccoError
 
 if TYPE_CHECKING:
     from secco.training.job import Job
+    from secco.training.loop import Status
     from secco.training.run import Machine
 
 LOG_SECONDS = 60
@@ -65,7 +66,14 @@ def train(
     elif minutes or steps or changes or masks or groups or weights or start_from or recipe:
         raise SeccoError(f"{output}: a run keeps its settings. To change them, start a new run --from its bundle.")
 
-    _run(output, job, resume, Machine(device, precision, workers, loss_network, save_every))
+    machine = Machine(device, precision, workers, loss_network, save_every)
+    status = _run(output, job, resume, machine)
+    if not machine.accelerator().is_main_process:
+        return
+    if status.progress < 1:
+        say(f"Stopped at {_describe(status)}. Carry on with: secco train -o {output} --resume")
+        raise typer.Exit(130)
+    say(f"Finished at {_describe(status)}")
     say(f"Wrote {export(output, output / BUNDLE_NAME).path}")
 
 
@@ -75,31 +83,25 @@ def _pairs(option: str, items: list[str] | None) -> dict[str, str]:
     return dict(item.rsplit("=", 1) for item in items or ())
 
 
-def _run(output: Path, job: "Job | None", resume: bool, machine: "Machine") -> None:
-    from secco.training import run
-    from secco.training.loop import Status
+def _describe(status: "Status") -> str:
+    losses = (f"{name} {value:.3f}" for name, value in status.losses.items())
+    scores = (f"{name} {value:.2f} dB" for name, value in status.scores.items())
+    return ", ".join([f"step {status.steps}", *losses, *scores])
 
-    def describe(status: Status) -> str:
-        losses = (f"{name} {value:.3f}" for name, value in status.losses.items())
-        scores = (f"{name} {value:.2f} dB" for name, value in status.scores.items())
-        return ", ".join([f"step {status.steps}", *losses, *scores])
+
+def _run(output: Path, job: "Job | None", resume: bool, machine: "Machine") -> "Status":
+    from secco.training import run
 
     with progress_bar() as bar:
         task, logged = bar.add_task("starting", total=1), time.monotonic()
 
-        def report(status: Status) -> None:
+        def report(status: "Status") -> None:
             nonlocal logged
-            bar.update(task, completed=status.progress, description=describe(status))
+            bar.update(task, completed=status.progress, description=_describe(status))
             if bar.disable and time.monotonic() - logged > LOG_SECONDS:
                 logged = time.monotonic()
-                say(f"{status.progress:.0%} {describe(status)}")
+                say(f"{status.progress:.0%} {_describe(status)}")
 
-        status = (
-            run.resume(output, machine, report, expected=job)
-            if resume or not job
-            else run.start(output, job, machine, report)
-        )
-    if status.progress < 1:
-        say(f"Stopped at {describe(status)}. Carry on with: secco train -o {output} --resume")
-        raise typer.Exit(130)
-    say(f"Finished at {describe(status)}")
+        if resume or not job:
+            return run.resume(output, machine, report, expected=job)
+        return run.start(output, job, machine, report)

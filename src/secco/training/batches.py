@@ -21,6 +21,20 @@ FINE_KINDS = ("cracks", "flaking", "real")
 DAMAGE_CANVAS = 256  # smaller crops see part of a damaged picture, not a miniature of one
 
 
+class Examples(NamedTuple):
+    """The networks' `image` (B, 3, H, W) and `known` (B, 1, H, W), and the booleans `lost` of that shape."""
+
+    image: Tensor
+    known: Tensor
+    lost: Tensor | None = None
+
+    def judged(self, stages: list[Tensor]) -> tuple[list[Tensor], Tensor]:
+        """The fills and `known` to score. Lost pixels count as known and right, so they give no error or gradient."""
+        if self.lost is None:
+            return stages, self.known
+        return [torch.where(self.lost, self.image, filled) for filled in stages], self.known + self.lost
+
+
 class Batch(NamedTuple):
     """Bytes, which cross between processes and onto a GPU at a quarter of the cost of floats."""
 
@@ -28,11 +42,14 @@ class Batch(NamedTuple):
     """(B, H, W, 3) uint8."""
     damage: Tensor
     """(B, H, W) bool."""
+    lost: Tensor | None = None
+    """The part of `damage` whose truth is unknown, if there is any."""
 
-    def on(self, device: torch.device) -> tuple[Tensor, Tensor]:
-        """The networks' `image` (B, 3, H, W) and `known` (B, 1, H, W)."""
-        pixels, damage = (part.to(device, non_blocking=True) for part in self)
-        return pixels.permute(0, 3, 1, 2) / 127.5 - 1, (~damage)[:, None].float()
+    def on(self, device: torch.device) -> "Examples":
+        pixels, damage = (part.to(device, non_blocking=True) for part in self[:2])
+        known = (~damage)[:, None].float()
+        lost = None if self.lost is None else self.lost.to(device)[:, None]
+        return Examples(pixels.permute(0, 3, 1, 2) / 127.5 - 1, known, lost)
 
 
 class Batches(Dataset[Batch]):
@@ -105,6 +122,9 @@ class Batches(Dataset[Batch]):
         kind = self.kinds[rng.integers(len(self.kinds))]
         coverage = rng.uniform(*(self.config.fine_coverage if kind in FINE_KINDS else self.config.coverage))
         canvas = simulate(kind, (max(side, DAMAGE_CANVAS),) * 2, coverage, rng, real=self.real_masks)
+        if self.config.magnify > 1 and side >= DAMAGE_CANVAS and kind not in FINE_KINDS:
+            factor = self.config.magnify ** max(0.0, rng.uniform(-1, 1))
+            canvas = cv2.resize(canvas.astype(np.float32), None, fx=factor, fy=factor) > 0.5
         for _ in range(8):
             damage = _square(canvas, side, rng)
             if coverage / 2 <= damage.mean() <= 0.8:

@@ -25,6 +25,8 @@ class TrainingConfig:
     coverage: tuple[float, float] = (0.2, 0.5)
     fine_coverage: tuple[float, float] = (0.02, 0.25)
     """The second range is for cracks, flaking and real masks."""
+    magnify: float = 1.0
+    """Half of the other kinds are enlarged, by up to this factor, on crops that can hold such deep holes."""
 
     optimiser: Literal["adam", "muon"] = "adam"
     rate: float = 2e-3
@@ -61,6 +63,8 @@ class TrainingConfig:
             raise ValueError("a coverage is a range within (0, 0.95]")
         if not (0 <= self.zoom <= 1 and 0 <= self.warmup < 1 and 0 < self.anneal <= 1):
             raise ValueError("zoom, warmup and anneal are shares, and anneal is above 0")
+        if not 1 <= self.magnify <= 8:
+            raise ValueError("magnify is from 1 to 8")
         if not (self.l1 or self.log_mse or self.perceptual or self.adversarial):
             raise ValueError("at least one loss needs a weight")
         if self.feature_matching and not self.adversarial:
@@ -74,13 +78,14 @@ REVISED = replace(
 )
 
 COMPACT = TrainingConfig(
-    crops=(128, 128, 128, 256),
-    batch=12,
+    crops=(128, 256),
+    batch=16,
     zoom=0.4,
     turn=True,
     recolour=0.5,
     damage=("brush",) * 7 + ("boxes", "blobs", "cracks", "flaking", "real", "real", "real"),
     coverage=(0.1, 0.55),
+    magnify=2,
     optimiser="muon",
     rate=0.005,
     weight_decay=0.015,
@@ -96,5 +101,21 @@ COMPACT = TrainingConfig(
 )
 
 TINY = replace(COMPACT, crops=(64,), batch=4, average_images=20, critic_width=8)
+
+ADAPT = replace(
+    COMPACT,
+    batch=8,
+    zoom=0.6,
+    recolour=0,
+    damage=("brush",) * 7 + ("boxes", "blobs", "cracks", "flaking", "flaking"),
+    coverage=(0.1, 0.45),
+    magnify=1,
+    rate=0.002,
+    muon_rate=0.015,
+    weight_decay=0,
+    warmup=0.03,
+    anneal=0.9,
+)
+"""What `secco adapt` uses."""
 
 RECIPES = {"paper": PAPER, "revised": REVISED, "compact": COMPACT, "tiny": TINY}

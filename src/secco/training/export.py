@@ -36,6 +36,10 @@ def export(run: Path, target: Path, *, terms: str = "") -> Bundle:
     checkpoint = Checkpoint.load(run)
     if not checkpoint.steps:
         raise SeccoError(f"{run}: has saved no training yet. Resume it first.")
+    return write_bundle(checkpoint, target, terms=terms)
+
+
+def write_bundle(checkpoint: Checkpoint, target: Path, *, terms: str) -> Bundle:
     config = checkpoint.job.network
     # Half precision halves the file. The graph is built from the rounded weights, so both sides agree.
     weights = {name: tensor.half().contiguous() for name, tensor in checkpoint.state["average"].items()}

@@ -13,6 +13,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
+from accelerate import Accelerator
 from torch.utils.data import DataLoader
 
 from secco.errors import SeccoError
@@ -39,15 +40,19 @@ def fit(
     recipe: Recipe,
     batches: Batches,
     checkpoint: Checkpoint,
-    monitor: Monitor,
+    monitor: Monitor | None,
     run: Path,
     *,
     workers: int,
     save_seconds: float,
     report: Callable[[Status], None],
 ) -> Status:
-    """Train from where `checkpoint` stands until its budget is spent, or until Ctrl-C or SIGTERM."""
-    job, device = checkpoint.job, recipe.accelerator.device
+    """Train from where `checkpoint` stands until its budget is spent, or until Ctrl-C or SIGTERM.
+
+    Of several processes, only the one with a `monitor` validates, saves and reports.
+    """
+    job, accelerator = checkpoint.job, recipe.accelerator
+    device = accelerator.device
     loader = DataLoader(
         batches,
         batch_size=None,
@@ -64,17 +69,23 @@ def fit(
     with _stop_requests() as stop:
         for batch in loader if status.progress < 1 else ():
             # Seeding by step makes the noise as resumable as the batches.
-            torch.manual_seed(np.random.SeedSequence([job.seed, checkpoint.steps]).generate_state(1)[0])
+            seeds = np.random.SeedSequence([job.seed, checkpoint.steps]).generate_state(accelerator.num_processes)
+            torch.manual_seed(seeds[accelerator.process_index])
             rate_factor = job.rate_factor(status.progress)
-            image, known = batch.on(device)
-            monitor.note(recipe.step(image, known, checkpoint.steps, rate_factor))
+            terms = recipe.step(batch.on(device), checkpoint.steps, rate_factor)
             now = time.monotonic()
+            elapsed, stopping = _agreed(accelerator, now - ticked, stop.is_set())
             checkpoint.steps += 1
-            checkpoint.crops += len(batch.pixels)
-            checkpoint.seconds, ticked = checkpoint.seconds + now - ticked, now
+            checkpoint.crops += len(batch.pixels) * accelerator.num_processes
+            checkpoint.seconds, ticked = checkpoint.seconds + elapsed, now
             status.progress, status.steps = job.progress(checkpoint.steps, checkpoint.seconds), checkpoint.steps
 
-            ending = status.progress == 1 or stop.is_set()
+            ending = status.progress == 1 or stopping
+            if monitor is None:
+                if ending:
+                    break
+                continue
+            monitor.note(terms)
             saving = ending or now - saved >= save_seconds
             if saving or now - reported >= REPORT_SECONDS:
                 status.losses, reported = (
@@ -96,6 +107,16 @@ def fit(
             if ending:
                 break
     return status
+
+
+def _agreed(accelerator: Accelerator, seconds: float, stopping: bool) -> tuple[float, bool]:
+    """One clock and one decision for all processes, so that their rates, and so their weights, stay equal."""
+    if accelerator.num_processes > 1:
+        seconds, votes = accelerator.reduce(
+            torch.tensor([seconds, stopping], device=accelerator.device), "mean"
+        ).tolist()
+        stopping = votes > 0
+    return seconds, stopping
 
 
 def _start_worker(_: int) -> None:

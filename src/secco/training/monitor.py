@@ -32,7 +32,7 @@ def validation_sets(
     plain = replace(job.training, crops=(job.network.tile,), batch=VALIDATION_BATCH, zoom=0.5, turn=False, recolour=0)
     sets = {}
     for name, kinds in (("wide", ("brush",)), ("fine", FINE_KINDS)):
-        config = replace(plain, damage=kinds, coverage=(0.2, 0.5), fine_coverage=(0.02, 0.25))
+        config = replace(plain, damage=kinds, coverage=(0.2, 0.5), fine_coverage=(0.02, 0.25), magnify=1)
         batches = Batches([picture.path for picture in pictures], drawn, config, real_masks=real_masks)
         sets[name] = [batches[number] for number in range(VALIDATION_BATCHES)]
     return sets
@@ -68,10 +68,11 @@ class Monitor:
         for name, batches in self.sets.items():
             errors = []
             for number, batch in enumerate(batches):
-                image, known = batch.on(device)
+                image, known, _ = examples = batch.on(device)
                 z = torch.randn(len(image), network.config.latent, generator=torch.Generator().manual_seed(number))
-                filled = network(image, known, z.to(device))[-1].clamp(-1, 1)
-                errors.append(losses.hole_means(((filled - image) / 2).square(), known))
+                stages, unscored = examples.judged(network(image, known, z.to(device)))
+                filled = stages[-1].clamp(-1, 1)
+                errors.append(losses.hole_means(((filled - image) / 2).square(), unscored))
                 if number == 0:
                     columns += torch.cat([image * known + 1 - known, filled, image], dim=2).unbind()
             scores[name] = -10 * torch.cat(errors).clamp(min=1e-5).log10().mean().item()

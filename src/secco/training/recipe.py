@@ -14,6 +14,7 @@ from torch.optim import Adam, Optimizer
 from secco.networks.critic import Critic
 from secco.networks.hmat import Hmat
 from secco.training import losses
+from secco.training.batches import Examples
 from secco.training.config import TrainingConfig
 
 
@@ -61,14 +62,15 @@ class Recipe:
     def _placed(self, network: Any) -> Any:
         return network.to(self.accelerator.device, memory_format=torch.channels_last)
 
-    def step(self, image: Tensor, known: Tensor, number: int, rate_factor: float) -> dict[str, Tensor]:
+    def step(self, examples: Examples, number: int, rate_factor: float) -> dict[str, Tensor]:
         """Update the generator, then the critics, then the average. Returns each unweighted loss."""
         for optimiser, rate in zip(self.optimisers, self.rates, strict=True):
             optimiser.param_groups[0]["lr"] = rate * rate_factor
         self.critics.requires_grad_(False)
+        image = examples.image
         with self.accelerator.autocast():
             z = torch.randn(len(image), self.generator.config.latent, device=image.device)
-            stages = self.generator(image, known, z)
+            stages, known = examples.judged(self.generator(image, examples.known, z))
             terms = self._generator_losses(stages, image, known)
         total = torch.stack([getattr(self.config, name) * term for name, term in terms.items()]).sum()
         self._descend(total, self.generator, self.generator_optimisers)
@@ -109,6 +111,11 @@ class Recipe:
 
     def _descend(self, loss: Tensor, network: nn.Module, optimisers: list[Optimizer]) -> None:
         self.accelerator.backward(loss)
+        if self.accelerator.num_processes > 1:
+            gradients = [parameter.grad for parameter in network.parameters() if parameter.grad is not None]
+            mean = self.accelerator.reduce(torch.cat([gradient.flatten() for gradient in gradients]), "mean")
+            for gradient, part in zip(gradients, mean.split([each.numel() for each in gradients]), strict=True):
+                gradient.copy_(part.view(gradient.shape))
         for optimiser in optimisers:
             optimiser.step()
         network.zero_grad()
@@ -116,7 +123,8 @@ class Recipe:
     @torch.no_grad()
     def _update_average(self, number: int) -> None:
         # The half-life grows with the run, so that a short one is not dragged back to its random start.
-        half_life = min(self.config.average_images / self.config.batch, 0.05 * (number + 1))
+        images = self.config.batch * self.accelerator.num_processes
+        half_life = min(self.config.average_images / images, 0.05 * (number + 1))
         torch._foreach_lerp_(
             list(self.average.parameters()), list(self.generator.parameters()), 1 - 0.5 ** (1 / half_life)
         )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -50,10 +51,7 @@ class Machine:
             torch.cuda.is_bf16_supported(including_emulation=False) if cuda else torch.cpu._is_avx512_bf16_supported()
         )
         half = self.precision == "bf16" or (self.precision == "auto" and native)
-        accelerator = Accelerator(cpu=not cuda, mixed_precision="bf16" if half else "no")
-        if accelerator.num_processes > 1:
-            raise SeccoError("Training in several processes is not supported yet. Run `secco train` directly.")
-        return accelerator
+        return Accelerator(cpu=not cuda, mixed_precision="bf16" if half else "no")
 
 
 def start(run: Path, job: Job, machine: Machine, report: Report = lambda status: None) -> Status:
@@ -85,14 +83,16 @@ def _train(run: Path, job: Job, checkpoint: Checkpoint | None, machine: Machine,
 
     accelerator = machine.accelerator()
     cuda = accelerator.device.type == "cuda"
-    workers = machine.workers if machine.workers is not None else min(16, (os.cpu_count() or 1) - 1) * cuda
+    neighbours = int(os.environ.get("LOCAL_WORLD_SIZE", 1))  # the run's processes on this machine
+    cores = (os.cpu_count() or 1) // neighbours
+    workers = machine.workers if machine.workers is not None else min(16, max(0, cores - 1)) * cuda
     batches = Batches(
         [picture.path for picture in training],
         corpus.chances(training, job.weights),
         job.training,
         real_masks=real_masks,
-        seed=(job.seed, 1),
-        cache_bytes=psutil.virtual_memory().available // 3 // max(1, workers),
+        seed=(job.seed, 1 + accelerator.process_index),
+        cache_bytes=psutil.virtual_memory().available // 3 // max(1, workers) // neighbours,
     )
 
     torch.manual_seed(job.seed)
@@ -101,31 +101,28 @@ def _train(run: Path, job: Job, checkpoint: Checkpoint | None, machine: Machine,
     recipe = Recipe(network, job.training, accelerator, loss_network=machine.loss_network)
     if checkpoint:
         recipe.load_state_dict(checkpoint.state)
+        if not checkpoint.hardware.endswith(describe(accelerator)):
+            checkpoint.hardware += f"; from minute {checkpoint.seconds / 60:.0f}, {describe(accelerator)}"
     else:
         checkpoint = Checkpoint(
             job=job,
             pictures=corpus.digest(training, job.data),
             folders=_count_by_folder(training, job.data),
-            hardware=_describe(accelerator),
+            hardware=describe(accelerator),
             earlier=parent.card.training if parent else [],
             state=recipe.state_dict(),
         )
 
+    loop = partial(fit, recipe, batches, checkpoint, workers=workers, save_seconds=machine.save_seconds, report=report)
+    accelerator.wait_for_everyone()  # all have looked at the folder before one writes to it
+    if not accelerator.is_main_process:
+        return loop(None, run)
     run.mkdir(parents=True, exist_ok=True)
     sets = validation_sets(held, job, real_masks)
     try:
         with FileLock(run / ".lock", timeout=0), closing(Monitor(run, sets, checkpoint.steps)) as monitor:
             checkpoint.save(run)
-            return fit(
-                recipe,
-                batches,
-                checkpoint,
-                monitor,
-                run,
-                workers=workers,
-                save_seconds=machine.save_seconds,
-                report=report,
-            )
+            return loop(monitor, run)
     except Timeout:
         raise SeccoError(f"{run}: another process is training this run. Stop it first.") from None
 
@@ -135,7 +132,8 @@ def _count_by_folder(pictures: Sequence[corpus.Picture], data: Path) -> dict[str
     return dict(Counter("/".join(picture.path.relative_to(data).parent.parts[:2]) or "." for picture in pictures))
 
 
-def _describe(accelerator: Accelerator) -> str:
+def describe(accelerator: Accelerator) -> str:
     cuda = accelerator.device.type == "cuda"
     device = torch.cuda.get_device_name() if cuda else f"CPU, {torch.get_num_threads()} threads"
+    device = f"{accelerator.num_processes} × {device}" if accelerator.num_processes > 1 else device
     return f"{device}, {'bf16' if accelerator.mixed_precision == 'bf16' else 'fp32'}"
