@@ -30,11 +30,11 @@ def _distance(
     """Squared distance between the patches at two flat indices, weighted by `heed`, given up once it passes `limit`."""
     total = np.float32(0)
     for half in range(2):
-        for row in range(half, PATCH, 2):
-            a, b = np.uint64(first + row * row_length), np.uint64(second + row * row_length)
-            for k in range(PATCH * CHANNELS):
-                gap = target[a + np.uint64(k)] - source[b + np.uint64(k)]
-                total += gap * gap * heed[a + np.uint64(k)]
+        for k in range(PATCH * CHANNELS):
+            for row in range(PATCH // 2):  # innermost, so that one vector sum serves all the rows
+                down = np.uint64((2 * row + half) * row_length) + np.uint64(k)
+                gap = target[np.uint64(first) + down] - source[np.uint64(second) + down]
+                total += gap * gap * heed[np.uint64(first) + down]
         if total >= limit:
             break
     return float(total)
@@ -69,7 +69,7 @@ def search(
     """
     height, width, _ = target.shape
     rows, columns = active.shape
-    flat = target.reshape(-1), source.reshape(-1), heed.reshape(-1)
+    flat_target, flat_source, flat_heed = target.reshape(-1), source.reshape(-1), heed.reshape(-1)
     for first, seed in strips:
         last, state = min(first + STRIP, rows), int(seed)
         for i in range(first, last) if step > 0 else range(last - 1, first - 1, -1):
@@ -96,7 +96,10 @@ def search(
                     if inside and usable[v, u] and (v != best_y or u != best_x):
                         here, there = (y * width + x) * CHANNELS, (v * width + u) * CHANNELS
                         price = prices[v // CELL, u // CELL] * (1 + fares[0] * abs(v - y) + fares[1] * abs(u - x))
-                        cost = price * _distance(*flat, here, there, width * CHANNELS, best / price)
+                        limit = best / price
+                        cost = price * _distance(
+                            flat_target, flat_source, flat_heed, here, there, width * CHANNELS, limit
+                        )
                         if cost < best:
                             best, best_y, best_x = cost, v, u
                 offsets[i, j, 0], offsets[i, j, 1], costs[i, j] = best_y - y, best_x - x, best
