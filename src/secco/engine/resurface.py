@@ -11,7 +11,9 @@ from secco.engine.plan import Window
 from secco.engine.samples import composite, to_rgb
 from secco.synthesis.guided import synthesise
 
-OVERRUN = np.ones((33, 33), np.uint8)  # synthesise past a window's own cells, lest they fade into the smooth fill
+OVERRUN = 32
+"""Synthesis runs this far past a window's own cells, and fades there into the smooth fill. The next window
+takes that for its guide, so it carries on the same paint and no seam shows."""
 
 
 def resurface(
@@ -23,7 +25,10 @@ def resurface(
         for window in windows:
             area, waiting = pixels[window.box], smooth[window.box]
             mine = waiting & window.owned()
-            hole = waiting & cv2.dilate(mine.view(np.uint8), OVERRUN).astype(bool)
-            composite(area, synthesise(to_rgb(area), hole, ~damage[window.box], seed, pool), mine)
+            beyond = cv2.distanceTransform((~mine).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3) / OVERRUN
+            hole, guide = waiting & (beyond < 1), to_rgb(area)
+            painted = synthesise(guide, hole, ~damage[window.box], seed, pool, settled=~waiting)
+            fade = (2 * beyond - 1).clip(0, 1)
+            composite(area, cv2.blendLinear(painted, guide, 1 - fade, fade), hole)
             waiting &= ~mine
             yield window

@@ -20,15 +20,16 @@ REACH = 32
 SHARPNESS, FINAL_SHARPNESS = 4.0, 8.0
 
 
-def synthesise(guide: Floats, hole: Flags, intact: Flags, seed: int, pool: Executor) -> Floats:
+def synthesise(guide: Floats, hole: Flags, intact: Flags, seed: int, pool: Executor, *, settled: Flags) -> Floats:
     """Repaint `hole` in the (H, W, 3) `guide` with patches of its `intact` pixels.
 
-    Pixels that are neither stay as they are and are never copied. The threads of `pool` do not change the result.
+    Pixels that are neither stay as they are and are never copied. The fill is made to meet the `settled`
+    ones: those that are intact, and any that are already repainted. The threads of `pool` do not change the result.
     """
     if min(hole.shape) < PATCH or not intact.any():
         return guide
-    depth = cv2.distanceTransform((~intact).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
-    features = np.dstack([guide, GRAIN_WEIGHT * grain.measure(guide, intact)])
+    depth = cv2.distanceTransform((~settled).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+    features = np.dstack([guide, GRAIN_WEIGHT * grain.measure(guide, settled)])
     levels = [Level(features, hole.astype(np.float32), intact.astype(np.float32), depth)]
     while levels[-1].deepest > DEEPEST and min(levels[-1].hole.shape) >= 6 * PATCH:
         levels.append(levels[-1].halved())

@@ -14,7 +14,7 @@ class Level:
     intact: NDArray
     """The shares of each pixel that are to be filled and that may be copied."""
     depth: NDArray
-    """Distance from intact paint, in this level's pixels."""
+    """Distance from settled paint, in this level's pixels."""
     scale: int = 1
     """How many of the window's pixels make one of these, along a side."""
 

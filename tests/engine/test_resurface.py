@@ -1,0 +1,36 @@
+import cv2
+import numpy as np
+
+import secco
+from secco.engine.plan import CELL, plan_surfaces
+
+
+def test_no_seam_shows_where_windows_meet():
+    clouds = cv2.GaussianBlur(np.random.default_rng(0).normal(0, 1, (260, 2600, 3)), (0, 0), 5)
+    picture = (0.5 + 0.12 * clouds / clouds.std()).clip(0, 1).astype(np.float32)
+    damage = np.zeros((260, 2600), bool)
+    damage[80:180, 40:2560] = True
+    joins = [window.box[1].start + CELL * window.cells.any(0).argmax() for window in plan_surfaces(damage)[1:]]
+    steps = np.abs(np.diff(secco.restore(picture, damage)[100:160], axis=1)).mean((0, 2))
+    assert len(joins) >= 4
+    assert steps[np.subtract(joins, 1)].mean() < 1.3 * steps[40:2560].mean()
+
+
+def test_16_bits_keep_a_grain_finer_than_an_8_bit_level():
+    rng = np.random.default_rng(0)
+    picture = (np.linspace(30000, 30500, 200) + rng.normal(0, 40, (200, 200))).astype(np.uint16)
+    damage = np.zeros((200, 200), bool)
+    damage[70:130, 70:130] = True
+    filled = secco.restore(picture, damage).astype(int)
+    assert len(np.unique(filled[damage])) > 100
+    assert np.abs(filled - picture)[damage].mean() < 257
+    assert 0.5 < np.diff(filled[75:125, 75:125]).std() / np.diff(picture[:50].astype(int)).std() < 1.5
+
+
+def test_a_band_crosses_a_deep_loss_sharp():
+    picture = np.random.default_rng(0).normal((190, 160, 110), 4, (600, 900, 3))
+    picture[290:320] -= 100
+    damage = np.zeros((600, 900), bool)
+    damage[200:400, 350:550] = True
+    filled = secco.restore(picture.astype(np.uint8), damage)
+    assert np.abs(filled - picture)[280:330, 430:470].mean() < 12
