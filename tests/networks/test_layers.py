@@ -8,6 +8,7 @@ import torch.nn.functional as F
 
 from secco.networks.hmat.attention import WindowAttention
 from secco.networks.hmat.encoder import MaskAwareDynamicFilter
+from secco.networks.layers.axial import AxialAttention
 from secco.networks.layers.equalised import PartialConv
 from secco.networks.layers.modulated import ModulatedConv
 from secco.networks.layers.resample import pyramid_fill
@@ -90,3 +91,17 @@ def test_pyramid_fill_spreads_one_known_pixel_everywhere():
     image, known = torch.rand(1, 3, 32, 64), torch.zeros(1, 1, 32, 64)
     known[..., 30, 2] = 1
     torch.testing.assert_close(pyramid_fill(image, known, 3), image[..., 30:31, 2:3].expand_as(image))
+
+
+def test_axial_attention_equals_a_sum_over_each_row_and_column():
+    layer = AxialAttention(6, 2)
+    x, share = torch.randn(1, 3, 5, 6), torch.rand(1, 3, 5)
+    query, key, value = layer.qkv(x)[0].view(3, 5, 3, 2, 3).unbind(2)
+    expected = torch.empty(3, 5, 2, 2, 3)
+    for i, j, axis, head in product(range(3), range(5), range(2), range(2)):
+        line = (slice(None), j) if axis else (i, slice(None))
+        distances = (torch.arange(len(share[0][line])) - (i if axis else j)).abs()
+        weights = (key[line][:, head] @ query[i, j, head] / 3**0.5).exp()
+        weights *= (share[0][line] + 0.02) / (1 + distances) ** (1 + head)
+        expected[i, j, axis, head] = weights @ value[line][:, head] / weights.sum()
+    torch.testing.assert_close(layer(x, share)[0], layer.project(expected.flatten(2)))

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from secco.networks.layers.equalised import Linear
+from secco.networks.layers.kernels import attend
 
 FORBIDDEN = -1e4  # Eq. 5's minus infinity: finite, yet its exponential is exactly zero
 
@@ -67,5 +68,5 @@ class WindowAttention(nn.Module):
         bias = None
         if allowed is not None:
             bias = ((1 - allowed) * FORBIDDEN).to(query.dtype).expand(x.shape[0], -1, -1, -1).flatten(0, 1)[:, None]
-        attended = F.scaled_dot_product_attention(query, key, value, bias)
+        attended = attend(query, key, value, bias)
         return self.merge(self.project(attended.transpose(1, 2).flatten(2)), x), valid

@@ -12,7 +12,7 @@ class HmatConfig:
     """The side that the network is laid out for. The refiner accepts no other."""
 
     widths: tuple[int, ...] = (64, 64, 128)
-    """Channels at full size and after each stride-2 layer."""
+    """Channels after the first layer and after each stride-2 layer."""
     madf: tuple[bool, ...] = (True, True)
     """Which stride-2 layers are MADF. All false is Table 3's "w/o MADF"."""
     mask_channels: int = 16
@@ -48,9 +48,14 @@ class HmatConfig:
     """Let encoder features through inside the hole, and gate only wholly known cells."""
     subpixel: bool = False
     """Upsample in the decoder by a 1x1 conv and a pixel shuffle."""
+    fold: int = 1
+    """Stack squares of this many pixels a side as channels, so that no layer runs at full size."""
+    axial: bool = False
+    """Attend along whole rows and columns, after the first transformer stage and after the last."""
+    stem_blocks: int = 0
     encoder_blocks: tuple[int, ...] = (0, 0)
     decoder_blocks: tuple[int, ...] = (0, 0)
-    """Residual blocks after each stride-2 layer, and in each decoder level."""
+    """Residual blocks after the first layer, after each stride-2 layer, and in each decoder level."""
 
     def __post_init__(self) -> None:
         for name in ("madf", "encoder_blocks", "decoder_widths", "decoder_blocks"):
@@ -58,6 +63,8 @@ class HmatConfig:
                 raise ValueError(f"{name} needs {len(self.widths) - 1} values, one per stride-2 layer")
         if len(self.depths) != len(self.windows) or len(self.depths) % 2 == 0:
             raise ValueError("depths and windows need the same, odd, number of values")
+        if self.fold not in (1, 2, 4):
+            raise ValueError("fold is 1, 2 or 4")
         if self.dim % self.heads:
             raise ValueError("dim must be a multiple of heads")
         if self.tile % self.multiple:
@@ -67,7 +74,7 @@ class HmatConfig:
     def strides(self) -> tuple[int, ...]:
         """Pixels per token in each transformer stage."""
         last = len(self.depths) - 1
-        return tuple(2 ** (len(self.madf) + min(stage, last - stage)) for stage in range(last + 1))
+        return tuple(self.fold * 2 ** (len(self.madf) + min(stage, last - stage)) for stage in range(last + 1))
 
     @property
     def multiple(self) -> int:
@@ -78,8 +85,8 @@ class HmatConfig:
 PAPER = HmatConfig()
 
 COMPACT = HmatConfig(
-    widths=(16, 32, 64, 96),
-    madf=(False, True, True),
+    widths=(32, 64, 96),
+    madf=(True, True),
     mask_channels=3,
     dim=96,
     heads=3,
@@ -92,22 +99,24 @@ COMPACT = HmatConfig(
     semantic_convs=1,
     latent=32,
     mapping_layers=2,
-    decoder_widths=(16, 32, 64),
+    decoder_widths=(32, 64),
     refiner_widths=(),
     prefill=True,
     standardise=True,
     normalise=True,
     hole_skips=True,
     subpixel=True,
-    encoder_blocks=(1, 1, 0),
-    decoder_blocks=(0, 1, 1),
+    fold=2,
+    axial=True,
+    stem_blocks=1,
+    encoder_blocks=(1, 0),
+    decoder_blocks=(1, 1),
 )
 
 TINY = replace(
     COMPACT,
     tile=64,
     widths=(8, 16, 16),
-    madf=(True, True),
     dim=16,
     heads=2,
     depths=(2, 1, 1),
@@ -118,6 +127,9 @@ TINY = replace(
     style=16,
     latent=8,
     decoder_widths=(8, 16),
+    fold=1,
+    axial=False,
+    stem_blocks=0,
     encoder_blocks=(0, 0),
     decoder_blocks=(0, 0),
 )

@@ -6,14 +6,14 @@ from torch import Tensor, nn
 
 from secco.networks.hmat.config import HmatConfig
 from secco.networks.layers.equalised import residual_blocks
+from secco.networks.layers.kernels import weighted
 from secco.networks.layers.modulated import ModulatedConv
 from secco.networks.layers.resample import upsample
 
 
 def teacher_force(decoded: Tensor, skip: Tensor, known: Tensor) -> Tensor:
     """Eq. 6: known positions take the encoder's features, so no gradient reaches the decoder there (Eq. 7)."""
-    known = known.to(decoded.dtype)
-    return decoded * (1 - known) + skip * known
+    return weighted(decoded, 1 - known) + weighted(skip, known)
 
 
 class DecoderLevel(nn.Module):
@@ -22,27 +22,28 @@ class DecoderLevel(nn.Module):
     def __init__(self, config: HmatConfig, level: int) -> None:
         super().__init__()
         inputs, width = (*config.decoder_widths, config.dim)[level + 1], config.decoder_widths[level]
-        self.config, self.stride = config, 2**level
+        self.config, self.stride = config, config.fold * 2**level
         if config.subpixel:
             self.up = ModulatedConv(inputs, 4 * width, config.style, 1)
         else:
             self.up = ModulatedConv(inputs, width, config.style)
         self.conv = ModulatedConv(width, width, config.style)
         self.blocks = residual_blocks(width, config.decoder_blocks[level])
-        self.head = ModulatedConv(width, 3, config.style, 1, head=True, gain=0.05 if config.prefill else 1.0)
+        gain = 0.05 if config.prefill else 1.0
+        self.head = ModulatedConv(width, 3 * config.fold**2, config.style, 1, head=True, gain=gain)
 
     def join(self, decoded: Tensor, skip: Tensor, known: Tensor) -> Tensor:
         if not self.config.teacher_forcing:
             return decoded + skip
         if self.config.hole_skips:
             # Eq. 6 with decoded + skip as the decoder's features, multiplied out.
-            return skip + decoded * F.max_pool2d(1 - known, self.stride).to(decoded.dtype)
+            return skip + weighted(decoded, F.max_pool2d(1 - known, self.stride))
         return teacher_force(decoded, skip, known[:, :, :: self.stride, :: self.stride])
 
     def forward(self, x: Tensor, skip: Tensor, known: Tensor, style: Tensor) -> tuple[Tensor, Tensor]:
         x = F.pixel_shuffle(self.up(x, style), 2) if self.config.subpixel else self.up(upsample(x), style)
         x = self.blocks(self.conv(self.join(x, skip, known), style))
-        return x, self.head(x, style).float()
+        return x, F.pixel_shuffle(self.head(x, style).float(), self.config.fold)
 
 
 class TeacherForcingDecoder(nn.Module):

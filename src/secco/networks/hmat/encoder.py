@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from secco.networks.hmat.config import HmatConfig
 from secco.networks.layers.equalised import Conv, residual_blocks
+from secco.networks.layers.kernels import weighted
 
 
 class MaskAwareDynamicFilter(nn.Module):
@@ -27,14 +28,16 @@ class MaskAwareDynamicFilter(nn.Module):
         """(B, C, H, W) and (B, J, H/2, W/2) to (B, outputs, H/2, W/2)."""
         y, *terms = self.bases(x).split(self.outputs, dim=1)
         for term, feature in zip(terms, (mask_features * self.strength).split(1, dim=1), strict=True):
-            y = y + term * feature
+            y = y + weighted(term, feature)
         return F.leaky_relu(y, 0.2)
 
 
 class Encoder(nn.Module):
     def __init__(self, config: HmatConfig) -> None:
         super().__init__()
-        self.stem = Conv(4, config.widths[0])
+        self.fold = config.fold
+        self.stem = Conv(4 * self.fold**2, config.widths[0])
+        self.stem_blocks = residual_blocks(config.widths[0], config.stem_blocks)
         self.downs = nn.ModuleList(
             MaskAwareDynamicFilter(inputs, outputs, config.mask_channels) if madf else Conv(inputs, outputs, stride=2)
             for (inputs, outputs), madf in zip(pairwise(config.widths), config.madf, strict=True)
@@ -55,8 +58,9 @@ class Encoder(nn.Module):
 
     def forward(self, image: Tensor, known: Tensor) -> tuple[Tensor, list[Tensor]]:
         """The token map, and the skips from fine to coarse."""
-        x = self.stem(torch.cat([known - 0.5, image], dim=1).contiguous(memory_format=torch.channels_last))
-        mask_features, skips = known, []
+        x = F.pixel_unshuffle(torch.cat([known - 0.5, image], dim=1), self.fold)
+        x = self.stem_blocks(self.stem(x.contiguous(memory_format=torch.channels_last)))
+        mask_features, skips = F.avg_pool2d(known, self.fold), []
         for level, (skip, down, blocks) in enumerate(zip(self.skips, self.downs, self.blocks, strict=True)):
             skips.append(skip(x))
             if level < len(self.mask_convs):

@@ -1,6 +1,7 @@
 """The Hybrid Mask-Aware Transformer, assembled (section 3.2)."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from secco.networks.hmat.config import HmatConfig
@@ -47,7 +48,8 @@ class Hmat(nn.Module):
         tokens, skips = self.encoder((start - mean) / contrast, known)
         features = self.transformer(tokens, known)
         code = self.mapping(z)
-        colour = self.decoder(features, skips, known, self.style(features, code, known))
+        style = self.style(features, code, F.avg_pool2d(known, self.config.fold))
+        colour = self.decoder(features, skips, known, style)
         stages = [composite(observed, start + colour * contrast, known)]
         if self.refiner is not None:
             stages.append(composite(observed, self.refiner(stages[0], observed, known, code), known))

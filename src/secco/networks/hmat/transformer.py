@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from secco.networks.hmat.attention import WindowAttention
 from secco.networks.hmat.config import HmatConfig
+from secco.networks.layers.axial import AxialAttention
 from secco.networks.layers.equalised import Linear, PartialConv
 from secco.networks.layers.resample import upsample
 
@@ -13,6 +14,10 @@ from secco.networks.layers.resample import upsample
 def normalised(tokens: Tensor) -> Tensor:
     """Layer norm without affine terms, whose gradients are inexact in bfloat16 on a CPU."""
     return F.layer_norm(tokens, tokens.shape[-1:]).to(tokens.dtype)
+
+
+def residual_mlp(dim: int) -> nn.Sequential:
+    return nn.Sequential(Linear(dim, 2 * dim), Linear(2 * dim, dim, activate=False, gain=0.5))
 
 
 class FusionBlock(nn.Module):
@@ -34,12 +39,26 @@ class PreNormBlock(nn.Module):
     def __init__(self, dim: int, heads: int, window: int, shift: int) -> None:
         super().__init__()
         self.attention = WindowAttention(dim, heads, window, shift, gain=0.5)
-        self.mlp = nn.Sequential(Linear(dim, 2 * dim), Linear(2 * dim, dim, activate=False, gain=0.5))
+        self.mlp = residual_mlp(dim)
 
     def forward(self, x: Tensor, valid: Tensor | None) -> tuple[Tensor, Tensor | None]:
         attended, valid = self.attention(normalised(x), valid)
         x = x + attended
         return x + self.mlp(normalised(x)), valid
+
+
+class AxialBlock(nn.Module):
+    """Not in the paper. Maps are (B, C, H, W), and `share` is (B, H, W)."""
+
+    def __init__(self, dim: int, heads: int) -> None:
+        super().__init__()
+        self.attention = AxialAttention(dim, heads, gain=0.5)
+        self.mlp = residual_mlp(dim)
+
+    def forward(self, x: Tensor, share: Tensor) -> Tensor:
+        x = x.permute(0, 2, 3, 1)
+        x = x + self.attention(normalised(x), share)
+        return (x + self.mlp(normalised(x))).permute(0, 3, 1, 2)
 
 
 class Stage(nn.Module):
@@ -79,15 +98,20 @@ class Transformer(nn.Module):
         super().__init__()
         self.stride, self.normalise = config.strides[0], config.normalise
         self.stages = nn.ModuleList(Stage(config, index) for index in range(len(config.depths)))
+        ends = (0, len(self.stages) - 1) if config.axial else ()
+        self.axial = nn.ModuleDict({str(index): AxialBlock(config.dim, config.heads) for index in ends})
 
     def forward(self, x: Tensor, known: Tensor) -> Tensor:
         """A token starts valid if any of its pixels is known."""
-        valid = F.max_pool2d(known, self.stride)
-        middle, skips = len(self.stages) // 2, []
+        valid, share = F.max_pool2d(known, self.stride), F.avg_pool2d(known, self.stride)[:, 0]
+        middle = len(self.stages) // 2
+        skips: list[Tensor] = []
         for index, stage in enumerate(self.stages):
             x, valid = stage(x, valid if index < middle else None)
+            if index > middle:
+                x = x + skips.pop()
+            if str(index) in self.axial:
+                x = self.axial[str(index)](x, share)
             if index < middle:
                 skips.append(x)
-            elif index > middle:
-                x = x + skips.pop()
         return normalised(x.permute(0, 2, 3, 1)).permute(0, 3, 1, 2) if self.normalise else x

@@ -10,6 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from secco.networks.layers.kernels import weighted
+
 
 class Equalised(nn.Module):
     """A weight of `shape` (outputs first), its bias and an optional leaky ReLU."""
@@ -78,9 +80,9 @@ class PartialConv(Conv):
         weight, bias = self.scaled()
         share = F.avg_pool2d(known, self.kernel, self.stride, self.padding)
         reached = (share > 0).to(known.dtype)
-        y = self.convolve(x * known.to(x.dtype), weight)
-        y = y / share.clamp(min=1 / self.kernel**2).to(y.dtype) + bias.to(y.dtype)[:, None, None]
-        return self.finish(y * reached.to(y.dtype)), reached
+        y = self.convolve(weighted(x, known), weight)
+        y = weighted(y, 1 / share.clamp(min=1 / self.kernel**2)) + bias.to(y.dtype)[:, None, None]
+        return self.finish(weighted(y, reached)), reached
 
 
 class ResidualBlock(nn.Module):
