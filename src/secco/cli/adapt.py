@@ -31,6 +31,8 @@ def adapt(
     with needing("train"):
         from secco.training.adapt import adapt
         from secco.training.run import Machine
+    import cv2
+
     from secco.bundle import Bundle
     from secco.damage.read import damage_for
     from secco.engine.samples import to_rgb
@@ -43,7 +45,7 @@ def adapt(
     with progress_bar() as bar:
         task = bar.add_task(image.name, total=1)
         result = adapt(
-            (to_rgb(scan.pixels) * 255).round().astype("uint8"),
+            cv2.convertScaleAbs(to_rgb(scan.pixels), alpha=255),
             damage,
             image,
             parent,

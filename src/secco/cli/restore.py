@@ -41,6 +41,8 @@ def restore(
 
     tasks = pair(image, mask, output) if image.is_dir() else [single(image, mask, output)]
     inpainter = load_model(model, threads)
+    if variants > 1 and quality == "fast" and model == "hmat":
+        raise SeccoError("At --quality fast, hmat gives one fill whatever the seed. Drop it to get variants.")
 
     def run(task: Task, seed: int) -> None:
         with progress_bar() as bar:
