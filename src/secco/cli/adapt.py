@@ -45,7 +45,7 @@ def adapt(
     with progress_bar() as bar:
         task = bar.add_task(image.name, total=1)
         result = adapt(
-            cv2.convertScaleAbs(to_rgb(scan.pixels), alpha=255),
+            cv2.convertScaleAbs(to_rgb(scan.pixels), alpha=255).view("uint8"),
             damage,
             image,
             parent,
