@@ -14,7 +14,7 @@ from typing import Any
 from secco.atomic import replacing
 from secco.errors import SeccoError
 
-FORMAT = 1
+FORMAT = 2
 SHIPPED = Path(__file__).parent / "weights"
 CARD, GRAPH, WEIGHTS = "card.json", "model.onnx", "weights.safetensors"
 
@@ -33,6 +33,13 @@ class Card:
     """Each run that shaped the weights, oldest first: data, terms, recipe and compute."""
     sha256: dict[str, str] = field(default_factory=dict)
     format: int = FORMAT
+    sharp: bool = False
+    """The graph takes `noise`: zeros for the mean fill, or unit-normal for a sharp one."""
+
+    @property
+    def seeded(self) -> bool:
+        """Whether the fill follows `z`. Only a critic teaches a network to heed it."""
+        return any(run["recipe"]["adversarial"] for run in self.training)
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,9 @@ class Inpainter(Protocol):
 
 
 class OnnxInpainter:
-    def __init__(self, bundle: Bundle, threads: int) -> None:
+    def __init__(self, bundle: Bundle, threads: int, *, sharp: bool = False) -> None:
+        """`sharp` asks for a crisp, likely fill in place of the one with the least error, if the model has both."""
+        self.takes_noise, self.sharp = bundle.card.sharp, sharp
         self.window, self.multiple, self.latent = bundle.card.window, bundle.card.multiple, bundle.card.latent
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -34,10 +36,14 @@ class OnnxInpainter:
     def __call__(self, image: NDArray[np.float32], damage: NDArray[np.bool_], seed: int) -> NDArray[np.float32]:
         height, width = damage.shape
         padding = ((0, 0), (0, -height % self.multiple), (0, -width % self.multiple))
+        rng = np.random.default_rng(seed)
         inputs = {
             "image": np.pad(image.transpose(2, 0, 1), padding, "symmetric")[None] * 2 - 1,
             "known": np.pad(~damage[None], padding, "symmetric")[None].astype(np.float32),
-            "z": np.random.default_rng(seed).standard_normal((1, self.latent), np.float32),
+            "z": rng.standard_normal((1, self.latent), np.float32),
         }
+        if self.takes_noise:
+            shape = inputs["known"].shape
+            inputs["noise"] = rng.standard_normal(shape, np.float32) if self.sharp else np.zeros(shape, np.float32)
         (filled,) = self.session.run(None, inputs)
         return (filled[0, :, :height, :width].transpose(1, 2, 0) + 1) / 2

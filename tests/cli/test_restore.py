@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -124,3 +125,10 @@ def test_variants_are_distinct_and_each_is_the_fill_of_its_seed(cli, wall, tmp_p
     assert np.array_equal(fills[2], secco.restore(read(image), read(mask), seed=7))
     for one, other in combinations(fills, 2):
         assert np.abs(one.astype(int) - other)[read(mask)].mean() > 2
+
+
+def test_variants_of_a_fill_that_ignores_the_seed_are_refused(cli, wall):
+    model = Path(__file__).parents[1] / "formats" / "1" / "model.secco"
+    status, said = cli("restore", wall[0], "--mask", wall[1], "--model", model, "--quality", "fast", "--variants", 2)
+    assert status == 1
+    assert "one fill whatever the seed" in " ".join(said.split())

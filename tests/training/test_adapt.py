@@ -13,8 +13,10 @@ from secco.training import adapt
 from secco.training.batches import Examples
 from secco.training.config import ADAPT
 from secco.training.painting import PaintingBatches, hold_back
+from secco.training.weights import load_network
 
 TINY = Path(__file__).parents[1] / "formats" / "1" / "model.secco"
+HASTY = replace(ADAPT, rate=0.02, muon_rate=0.2)  # the tiny models have barely begun
 DAMAGE = simulate("blobs", (200, 260), 0.2, np.random.default_rng(0))
 STRIPES = np.where(np.arange(200)[:, None, None] % 8 < 4, (200, 170, 90), (90, 40, 30)).repeat(260, 1).astype(np.uint8)
 
@@ -44,7 +46,7 @@ def test_lost_pixels_give_no_error_and_no_gradient():
 
 
 def test_adapting_helps_on_the_real_damage_and_reports_held_back_scores(cli, monkeypatch, tmp_path):
-    monkeypatch.setattr(adapt, "ADAPT", replace(ADAPT, rate=0.02, muon_rate=0.2))  # this model has barely begun
+    monkeypatch.setattr(adapt, "ADAPT", HASTY)
     Image.fromarray(STRIPES * ~DAMAGE[..., None]).save(tmp_path / "wall.png")
     Image.fromarray(DAMAGE).save(tmp_path / "mask.png")
     command = "adapt", tmp_path / "wall.png", "--mask", tmp_path / "mask.png", "--model", TINY, "--steps", 100
@@ -66,6 +68,15 @@ def test_training_that_harms_leaves_the_model_as_it_was(monkeypatch, tmp_path):
     result = adapt.adapt(STRIPES, DAMAGE, Path("wall.png"), parent, tmp_path / "wall.secco", steps=2)
     assert (result.blend, result.after) == (0, result.before)
     assert all(Bundle.open(tmp_path / "wall.secco").read(name) == parent.read(name) for name in (GRAPH, WEIGHTS))
+
+
+def test_a_sharp_mode_is_trained_too_and_kept(monkeypatch, tmp_path):
+    monkeypatch.setattr(adapt, "ADAPT", HASTY)
+    parent = Bundle.open(TINY.parents[1] / "2" / "model.secco")
+    assert adapt.adapt(STRIPES, DAMAGE, Path("wall.png"), parent, tmp_path / "wall.secco", steps=100).blend
+    bundle = Bundle.open(tmp_path / "wall.secco")
+    assert bundle.card.sharp
+    assert not torch.equal(*(load_network(each).chance.shift for each in (parent, bundle)))
 
 
 def test_too_little_paint_is_refused(tmp_path):

@@ -7,18 +7,19 @@ import torch
 from safetensors.torch import save_file
 
 from secco.networks.hmat import PRESETS, Hmat
-from secco.training import losses
+from secco.training import losses, sharp
 from secco.training.batches import Batches
 from secco.training.config import RECIPES
 from secco.training.recipe import Recipe
 from secco.training.run import Machine
+from secco.training.vgg import VGG
 
 
 @pytest.fixture(scope="module")
 def vgg(tmp_path_factory):
     """VGG16's layout with random weights, so that tests download nothing."""
     torch.manual_seed(0)
-    weights = timm.create_model(losses.VGG).state_dict()
+    weights = timm.create_model(VGG).state_dict()
     path = tmp_path_factory.mktemp("vgg") / "vgg16.safetensors"
     save_file({name: tensor for name, tensor in weights.items() if name.startswith("features")}, path)
     return path
@@ -73,9 +74,52 @@ def test_r1_is_half_the_squared_gradient():
 
 def test_a_loss_network_cut_at_conv4_3_gives_that_term_alone(vgg, tmp_path):
     whole = losses.Perceptual(vgg)
-    trunk = {f"features.{name}": tensor for name, tensor in whole.layers[:22].state_dict().items()}
+    trunk = {f"features.{name}": tensor for name, tensor in whole.features.layers[:22].state_dict().items()}
     save_file(trunk, tmp_path / "trunk.safetensors")
     a, b = torch.rand(2, 1, 3, 32, 32)
     fourth, fifth = ((x - y).abs().mean() for x, y in zip(whole.features(a), whole.features(b), strict=True))
     torch.testing.assert_close(whole(a, b), fourth / 4 + fifth / 2)
     torch.testing.assert_close(losses.Perceptual(tmp_path / "trunk.safetensors")(a, b), fourth / 4)
+
+
+def test_the_sharp_recipe_trains_the_noise_input_and_the_feature_critic(pictures, vgg):
+    config = replace(RECIPES["sharp"], crops=(64,), batch=4, windows=2)
+    recipe, batch = prepare(replace(PRESETS["tiny"], dual=True), config, pictures, vgg)
+    critic = [each.clone() for each in recipe.judge.critic.parameters()]
+    terms = recipe.step(batch, 0, 1.0)
+    assert terms.keys() == {"l1", "log_mse", "sharp_error", "contrast", "likeness", "realism", "feature_critic"}
+    assert all(0 < term < torch.inf for term in terms.values())
+    assert all(each.any() for each in recipe.generator.chance.parameters())
+    assert not any(map(torch.equal, critic, recipe.judge.critic.parameters()))
+
+
+def test_the_critic_and_the_generator_learn_from_their_own_terms_alone(vgg):
+    judge = sharp.Judge(replace(RECIPES["sharp"], windows=1), vgg)
+    filled = torch.rand(1, 3, 32, 32, requires_grad=True)
+    terms = judge(filled, torch.rand(1, 3, 32, 32), torch.zeros(1, 1, 32, 32))
+    terms["feature_critic"].backward()
+    assert filled.grad is None
+    judge.zero_grad()
+    terms["realism"].backward()
+    assert filled.grad.any()
+    assert all(each.grad is None for each in judge.parameters())
+
+
+def test_windows_fall_on_holes_and_cut_every_picture_alike():
+    torch.manual_seed(0)
+    known = torch.ones(3, 1, 256, 256)
+    known[1, :, 200:, :40] = 0
+    cut, doubled = sharp.windows(20, known, 2 * known)
+    assert cut.shape == (20, 1, sharp.WINDOW, sharp.WINDOW)
+    assert (cut == 0).flatten(1).any(1).all()
+    assert torch.equal(doubled, 2 * cut)
+
+
+def test_contrast_accepts_another_grain_but_not_blur_or_a_chequerboard():
+    torch.manual_seed(0)
+    truth, other = torch.randn(2, 1, 3, 64, 64) / 4
+    board = (torch.arange(64)[:, None] + torch.arange(64)).remainder(2).expand_as(truth) / 5
+    grain, blur, chequers = (
+        sharp.contrast(each, truth, torch.zeros(1, 1, 64, 64)) for each in (other, 0 * truth, board)
+    )
+    assert grain < 0.1 < 1 < min(blur, chequers)

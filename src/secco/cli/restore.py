@@ -35,14 +35,15 @@ def restore(
     threads: Annotated[int | None, Option(min=1, help="Cores to use.", show_default="all")] = None,
 ) -> None:
     """Fill the damage in a picture, or in each picture of a folder."""
+    from secco.bundle import Bundle
     from secco.engine.arrays import load_model
     from secco.engine.files import restore_file
     from secco.engine.folders import Task, pair, single
 
     tasks = pair(image, mask, output) if image.is_dir() else [single(image, mask, output)]
-    inpainter = load_model(model, threads)
-    if variants > 1 and quality == "fast" and model == "hmat":
-        raise SeccoError("At --quality fast, hmat gives one fill whatever the seed. Drop it to get variants.")
+    inpainter = load_model(model, quality, threads)
+    if variants > 1 and quality == "fast" and not Bundle.open(model).card.seeded:
+        raise SeccoError(f"At --quality fast, {model} gives one fill whatever the seed. Drop it to get variants.")
 
     def run(task: Task, seed: int) -> None:
         with progress_bar() as bar:

@@ -75,7 +75,7 @@ def restore_in_place(
         raise SeccoError("seed cannot be negative, and threads must be at least 1.")
     pixels = _checked(image, damage)
     threads = threads or _cores()
-    inpainter = load_model(model, threads)
+    inpainter = load_model(model, quality, threads)
     damage = np.ascontiguousarray(damage)
     windows = plan(damage, inpainter.window, inpainter.multiple)
     work, total = fill(pixels, damage, windows, inpainter, seed), len(windows)
@@ -89,16 +89,16 @@ def restore_in_place(
             progress(done, total)
 
 
-def load_model(model: Model, threads: int | None) -> Inpainter:
+def load_model(model: Model, quality: Quality, threads: int | None) -> Inpainter:
     if not isinstance(model, str | Path):
         return model
     path = locate(model).resolve()
-    return _session(path, path.stat().st_mtime_ns, threads or _cores())
+    return _session(path, path.stat().st_mtime_ns, quality, threads or _cores())
 
 
 @lru_cache(maxsize=4)
-def _session(path: Path, modified: int, threads: int) -> Inpainter:
-    return OnnxInpainter(Bundle.open(path), threads)
+def _session(path: Path, modified: int, quality: Quality, threads: int) -> Inpainter:
+    return OnnxInpainter(Bundle.open(path), threads, sharp=quality == "best")
 
 
 def _cores() -> int:

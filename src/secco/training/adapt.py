@@ -1,6 +1,7 @@
 """Fine-tune a model on one painting's intact paint: the paper's Nine-Colored Deer setting."""
 
 import copy
+import shutil
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +11,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from secco.bundle import GRAPH, WEIGHTS, Bundle
+from secco.atomic import replacing
+from secco.bundle import Bundle
 from secco.errors import SeccoError
 from secco.networks.hmat import Hmat
 from secco.training.checkpoint import Checkpoint
@@ -56,7 +58,8 @@ def adapt(
     if min(damage.shape) < tile or np.count_nonzero(~damage) < tile**2:
         raise SeccoError(f"{source}: too little intact paint to learn from. It takes {tile}×{tile} pixels or more.")
     half = max(tile // 2 // multiple * multiple, multiple)
-    job = Job(source, original.config, replace(ADAPT, crops=(half, tile)), minutes, steps, seed)
+    config = replace(ADAPT, crops=(half, tile), sharp=ADAPT.sharp * parent.card.sharp)
+    job = Job(source, original.config, config, minutes, steps, seed)
     sets, held = hold_back(picture, damage, tile, np.random.default_rng(seed))
     batches = PaintingBatches(picture, damage | held, job.training, seed)
     recipe = Recipe(copy.deepcopy(original), job.training, accelerator)
@@ -77,7 +80,8 @@ def adapt(
         checkpoint.state, checkpoint.scores = {"average": networks[blend].cpu().state_dict()}, scores[blend]
         write_bundle(checkpoint, target, terms="Those of the picture that it was adapted to.")
     else:
-        Bundle.write(target, parent.card, parent.read(GRAPH), parent.read(WEIGHTS))
+        with replacing(target) as draft:
+            shutil.copyfile(parent.path, draft)
     return Adapted(scores[0], scores[blend], blend)
 
 

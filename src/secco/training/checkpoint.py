@@ -12,7 +12,7 @@ from secco.atomic import replacing
 from secco.errors import SeccoError
 from secco.training.job import Job
 
-FORMAT = 1
+FORMAT = 2
 NAME = "checkpoint.pt"
 
 

@@ -54,9 +54,20 @@ class TrainingConfig:
     critic_width: int = 128
     """Channels at full size; each level doubles them, up to four times this."""
 
+    sharp: float = 0.0
+    """The share of crops that a dual network fills in its sharp mode. They take the losses below alone."""
+    sharp_error: float = 0.4
+    """The pixel losses, at this share of their weights above."""
+    contrast: float = 0.4
+    likeness: float = 0.0
+    realism: float = 0.0
+    """The distance between VGG features, and the verdict of a critic on them."""
+    windows: int = 7
+    """How many squares of the sharp crops those two see, per step and process."""
+
     def __post_init__(self) -> None:
-        if not self.crops or min(*self.crops, self.batch, self.r1_every, self.average_images) < 1:
-            raise ValueError("crops, batch, r1_every and average_images must be positive")
+        if not self.crops or min(*self.crops, self.batch, self.windows, self.r1_every, self.average_images) < 1:
+            raise ValueError("crops, batch, windows, r1_every and average_images must be positive")
         if not set(self.damage) - {"real"} <= set(KINDS) or not self.damage:
             raise ValueError(f"damage must list some of {', '.join(KINDS)}")
         if not all(0 < low <= high <= 0.95 for low, high in (self.coverage, self.fine_coverage)):
@@ -67,6 +78,10 @@ class TrainingConfig:
             raise ValueError("magnify is from 1 to 8")
         if not (self.l1 or self.log_mse or self.perceptual or self.adversarial):
             raise ValueError("at least one loss needs a weight")
+        if not 0 <= self.sharp < 1:
+            raise ValueError("sharp is a share below 1")
+        if (self.likeness or self.realism) and not self.sharp:
+            raise ValueError("likeness and realism judge the sharp mode, so sharp must be above 0")
         if self.feature_matching and not self.adversarial:
             raise ValueError("feature_matching needs a critic, so adversarial must be above 0")
 
@@ -100,6 +115,9 @@ COMPACT = TrainingConfig(
     adversarial=0,
 )
 
+SHARP = replace(COMPACT, batch=12, rate=0.003, muon_rate=0.015, critic_rate=0.01, sharp=0.6, likeness=2, realism=0.4)
+"""Gives a trained network its sharp mode, and carries on training the mean one."""
+
 TINY = replace(COMPACT, crops=(64,), batch=4, average_images=20, critic_width=8)
 
 ADAPT = replace(
@@ -114,7 +132,8 @@ ADAPT = replace(
     weight_decay=0,
     warmup=0.03,
     anneal=0.9,
+    sharp=0.25,
 )
-"""What `secco adapt` uses."""
+"""What `secco adapt` uses. A sharp mode fades within minutes unless some crops hold it to the truth's contrast."""
 
-RECIPES = {"paper": PAPER, "revised": REVISED, "compact": COMPACT, "tiny": TINY}
+RECIPES = {"paper": PAPER, "revised": REVISED, "compact": COMPACT, "sharp": SHARP, "tiny": TINY}

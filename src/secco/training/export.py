@@ -18,7 +18,7 @@ from secco.errors import SeccoError
 from secco.networks.hmat import Hmat
 from secco.training.checkpoint import Checkpoint
 
-INPUTS = ("image", "known", "z")
+INPUTS = ("image", "known", "z", "noise")
 WINDOW = 768
 TOLERANCE = 2e-3  # a quarter of an 8-bit level
 
@@ -28,8 +28,8 @@ class FinalStage(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, image: Tensor, known: Tensor, z: Tensor) -> Tensor:
-        return self.network(image, known, z)[-1]
+    def forward(self, image: Tensor, known: Tensor, z: Tensor, noise: Tensor | None = None) -> Tensor:
+        return self.network(image, known, z, noise)[-1]
 
 
 def export(run: Path, target: Path, *, terms: str = "") -> Bundle:
@@ -53,6 +53,7 @@ def write_bundle(checkpoint: Checkpoint, target: Path, *, terms: str) -> Bundle:
         window=config.tile if fixed else max(WINDOW // config.multiple, 1) * config.multiple,
         latent=config.latent,
         training=[*checkpoint.earlier, _record(checkpoint, terms)],
+        sharp=checkpoint.job.training.sharp > 0,  # a run that leaves the mode untrained also spoils it
     )
     graph = to_onnx(network, card)
     check_agreement(network, graph, card)
@@ -79,24 +80,26 @@ def _record(checkpoint: Checkpoint, terms: str) -> dict[str, Any]:
     }
 
 
-def _example(height: int, width: int, latent: int) -> tuple[Tensor, Tensor, Tensor]:
-    rng = np.random.default_rng(0)
-    image = nn.functional.interpolate(torch.from_numpy(rng.uniform(-1, 1, (1, 3, 24, 24))), (height, width))
-    known = torch.from_numpy(~simulate("blobs", (height, width), 0.5, rng))[None, None]
-    return image.float(), known.float(), torch.from_numpy(rng.standard_normal((1, latent), np.float32))
+def _example(rows: int, columns: int, card: Card) -> tuple[Tensor, ...]:
+    """The graph's inputs, for a picture of that many times `card.multiple`."""
+    rng, shape = np.random.default_rng(0), (rows * card.multiple, columns * card.multiple)
+    image = nn.functional.interpolate(torch.from_numpy(rng.uniform(-1, 1, (1, 3, 24, 24))), shape)
+    known = torch.from_numpy(~simulate("blobs", shape, 0.5, rng))[None, None]
+    random = [(1, card.latent), (1, 1, *shape)][: 1 + card.sharp]
+    return image.float(), known.float(), *(torch.from_numpy(rng.standard_normal(size, np.float32)) for size in random)
 
 
 def to_onnx(network: Hmat, card: Card) -> bytes:
-    shapes, example = None, _example(card.multiple, card.multiple, card.latent)
+    shapes, example = None, _example(1, 1, card)
     if card.window > card.multiple:
         sides = {2: card.multiple * torch.export.Dim("rows"), 3: card.multiple * torch.export.Dim("columns")}
-        shapes, example = (sides, sides, None), _example(2 * card.multiple, 3 * card.multiple, card.latent)
+        shapes, example = (sides, sides, None, sides)[: len(example)], _example(2, 3, card)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             FinalStage(network).eval(),
             example,
-            input_names=INPUTS,
+            input_names=INPUTS[: len(example)],
             output_names=["filled"],
             dynamic_shapes=shapes,
             opset_version=20,
@@ -117,8 +120,8 @@ def check_agreement(network: Hmat, graph: bytes, card: Card) -> None:
     """Compare at the smallest size and, if sizes are free, at one that the export never saw."""
     session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
     for rows, columns in {(1, 1), (min(3, card.window // card.multiple), 1)}:
-        example = _example(rows * card.multiple, columns * card.multiple, card.latent)
-        (filled,) = session.run(None, {name: tensor.numpy() for name, tensor in zip(INPUTS, example, strict=True)})
+        example = _example(rows, columns, card)
+        (filled,) = session.run(None, {name: tensor.numpy() for name, tensor in zip(INPUTS, example, strict=False)})
         gap = np.abs(filled - network(*example)[-1].numpy()).max()
         if not gap <= TOLERANCE:
             raise SeccoError(f"The ONNX graph differs from PyTorch by {gap:.2g}, so no bundle was written.")

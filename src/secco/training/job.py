@@ -1,7 +1,7 @@
 """Everything that defines a training run. It is stored in the checkpoint, so a resumed run cannot drift."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from secco.bundle import Bundle
@@ -60,4 +60,5 @@ def configure(
         if name not in network | training:
             raise SeccoError(f"Unknown setting {name!r}. Choose from: {', '.join(network | training)}.")
         (network if name in network else training)[name] = value
-    return settings.build(HmatConfig, network), settings.build(TrainingConfig, training)
+    shape, config = settings.build(HmatConfig, network), settings.build(TrainingConfig, training)
+    return replace(shape, dual=True) if config.sharp else shape, config

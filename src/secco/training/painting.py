@@ -1,6 +1,5 @@
 """One damaged picture as training data. Neither its real damage nor the paint held back ever enters a loss."""
 
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -43,7 +42,7 @@ class PaintingBatches(Batches):
     """Crops of `picture`, whose `lost` pixels are blanked, hidden from the network and left out of the loss."""
 
     def __init__(self, picture: NDArray[np.uint8], lost: NDArray[np.bool_], config: TrainingConfig, seed: int) -> None:
-        super().__init__((), np.ones(1), replace(config, recolour=0), seed=(seed, 1))
+        super().__init__((), np.ones(1), config, seed=(seed, 1))
         self.layers = np.dstack([picture * ~lost[..., None], lost * np.uint8(255)])
 
     def picture(self, index: int) -> NDArray[np.uint8]:

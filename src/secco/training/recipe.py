@@ -13,7 +13,7 @@ from torch.optim import Adam, Optimizer
 
 from secco.networks.critic import Critic
 from secco.networks.hmat import Hmat
-from secco.training import losses
+from secco.training import losses, sharp
 from secco.training.batches import Examples
 from secco.training.config import TrainingConfig
 
@@ -52,9 +52,13 @@ class Recipe:
             self._placed(Critic(min(config.crops), width, 4 * width)) for width in widths if config.adversarial
         )
         self.perceptual = self._placed(losses.Perceptual(loss_network)) if config.perceptual else None
+        self.judge = self._placed(sharp.Judge(config, loss_network)) if config.likeness or config.realism else None
+        self.all_critics = nn.ModuleList(self.critics)
+        if self.judge and config.realism:
+            self.all_critics.append(self.judge.critic)
         self.generator_optimisers = optimisers(generator, config)
         self.critic_optimisers: list[Optimizer] = (
-            [Adam(self.critics.parameters(), config.critic_rate, (0.0, 0.99))] if self.critics else []
+            [Adam(self.all_critics.parameters(), config.critic_rate, (0.0, 0.99))] if self.all_critics else []
         )
         self.optimisers = self.generator_optimisers + self.critic_optimisers
         self.rates = [optimiser.param_groups[0]["lr"] for optimiser in self.optimisers]
@@ -68,24 +72,48 @@ class Recipe:
             optimiser.param_groups[0]["lr"] = rate * rate_factor
         self.critics.requires_grad_(False)
         image = examples.image
+        count = min(round(self.config.sharp * len(image)), len(image) - 1)  # the first crops are filled sharply
         with self.accelerator.autocast():
-            z = torch.randn(len(image), self.generator.config.latent, device=image.device)
-            stages, known = examples.judged(self.generator(image, examples.known, z))
-            terms = self._generator_losses(stages, image, known)
-        total = torch.stack([getattr(self.config, name) * term for name, term in terms.items()]).sum()
-        self._descend(total, self.generator, self.generator_optimisers)
+            z, noise = torch.randn(len(image), self.generator.config.latent, device=image.device), None
+            if count:
+                noise = torch.zeros_like(examples.known)
+                noise[:count].normal_()
+            stages, known = examples.judged(self.generator(image, examples.known, z, noise))
+            plain = [filled[count:] for filled in stages], image[count:], known[count:]
+            terms = self._generator_losses(*plain)
+            if count:
+                terms |= self._sharp_losses(stages[-1][:count], image[:count], known[:count])
+        verdicts = terms.pop("feature_critic", None)
+        self._descend(self._weighted(terms), self.generator, self.generator_optimisers)
+        if verdicts is not None:
+            self._descend(verdicts, self.all_critics, self.critic_optimisers)
+            terms["feature_critic"] = verdicts
         if self.critics:
-            terms |= self._step_critics(stages, image, known, number)
+            terms |= self._step_critics(*plain, number)
         self._update_average(number)
         return {name: term.detach() for name, term in terms.items()}
 
-    def _generator_losses(self, stages: list[Tensor], image: Tensor, known: Tensor) -> dict[str, Tensor]:
-        """Keyed by the name of each term's weight."""
+    def _weighted(self, terms: dict[str, Tensor]) -> Tensor:
+        """`terms` are keyed by the names of their weights."""
+        return torch.stack([getattr(self.config, name) * term for name, term in terms.items()]).sum()
+
+    def _pixel_losses(self, stages: list[Tensor], image: Tensor, known: Tensor) -> dict[str, Tensor]:
         terms: dict[str, Tensor] = defaultdict(lambda: image.new_zeros(()))
         for filled in stages:
             terms["l1"] += losses.l1(filled, image, known, hole_normalised=self.config.hole_normalised)
             if self.config.log_mse:
                 terms["log_mse"] += losses.log_mse(filled, image, known)
+        return terms
+
+    def _sharp_losses(self, filled: Tensor, image: Tensor, known: Tensor) -> dict[str, Tensor]:
+        terms = {
+            "sharp_error": self._weighted(self._pixel_losses([filled], image, known)),
+            "contrast": sharp.contrast(filled, image, known),
+        }
+        return terms if self.judge is None else terms | self.judge(filled, image, known)
+
+    def _generator_losses(self, stages: list[Tensor], image: Tensor, known: Tensor) -> dict[str, Tensor]:
+        terms = self._pixel_losses(stages, image, known)
         if self.perceptual is not None:
             terms["perceptual"] = self.perceptual(stages[-1], image)
         for critic, filled in zip(self.critics, stages, strict=False):
@@ -130,7 +158,7 @@ class Recipe:
         )
 
     def _parts(self) -> dict[str, nn.Module | Optimizer]:
-        networks = {"generator": self.generator, "average": self.average, "critics": self.critics}
+        networks = {"generator": self.generator, "average": self.average, "critics": self.all_critics}
         return networks | {f"optimiser{index}": optimiser for index, optimiser in enumerate(self.optimisers)}
 
     def state_dict(self) -> dict[str, Any]:

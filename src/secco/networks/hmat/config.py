@@ -37,7 +37,7 @@ class HmatConfig:
     refiner_widths: tuple[int, ...] = (128, 256, 512, 512, 512)
     """Empty for no refiner."""
 
-    # The rest are departures from the paper, which `compact` turns on.
+    # The rest are departures from the paper, which the shipped model turns on.
     prefill: bool = False
     """Fill the hole by pyramid interpolation, and predict only the residual."""
     standardise: bool = False
@@ -52,6 +52,8 @@ class HmatConfig:
     """Stack squares of this many pixels a side as channels, so that no layer runs at full size."""
     axial: bool = False
     """Attend along whole rows and columns, after the first transformer stage and after the last."""
+    dual: bool = False
+    """Take a map of noise, which turns the mean fill into a sharp one. A recipe with `sharp` crops sets this."""
     stem_blocks: int = 0
     encoder_blocks: tuple[int, ...] = (0, 0)
     decoder_blocks: tuple[int, ...] = (0, 0)
