@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from secco.synthesis import grain
 from secco.synthesis.field import Field
 from secco.synthesis.guided import synthesise
 from secco.synthesis.level import Level
@@ -29,6 +30,17 @@ def test_a_repeating_ornament_is_carried_through_a_smudge(pool):
     guide = smudged(picture)
     filled = synthesise(guide, HOLE, ~HOLE, 0, pool, settled=~HOLE)
     assert np.abs(filled - picture)[HEART].mean() < np.abs(guide - picture)[HEART].mean() / 4
+
+
+def test_a_crisp_guide_is_followed_further_than_a_smooth_one(pool, monkeypatch):
+    picture = np.random.default_rng(0).normal(0.5, 0.05, (120, 150, 3)).astype(np.float32)
+    depth = cv2.distanceTransform(HOLE.view(np.uint8), cv2.DIST_L2, 5)
+    busyness = grain.measure(picture, ~HOLE)
+    assert [grain.crispness(guide, busyness, HOLE, depth) for guide in (smudged(picture), picture)] == [0, 1]
+    crisp = synthesise(picture, HOLE, ~HOLE, 0, pool, settled=~HOLE)
+    monkeypatch.setattr(grain, "crispness", lambda *_: 0)
+    smooth = synthesise(picture, HOLE, ~HOLE, 0, pool, settled=~HOLE)
+    assert np.abs(crisp - picture)[HOLE].mean() < np.abs(smooth - picture)[HOLE].mean()
 
 
 def test_the_guide_sets_the_tone_and_the_paint_the_grain(pool):

@@ -39,8 +39,8 @@ def restore(
             in [0, 1]. Alpha is returned as it is.
         damage: (H, W) booleans, true where paint is missing. What `image` holds there is never read.
         model: A shipped model's name, a bundle's path, or an `Inpainter`.
-        quality: "fast" is the network alone, which has the lowest error but is smooth. "best" also
-            gives the fill a surface, copied from the picture's intact paint.
+        quality: "fast" is the network alone, which has the lowest error but is smooth. "best" takes the
+            network's sharp fill, and gives it a surface copied from the picture's intact paint.
         seed: The same input, model and seed give the same result.
         threads: How many cores to use. By default, all that the process may.
         progress: Called with the number of windows done and their total.

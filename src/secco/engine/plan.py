@@ -16,7 +16,9 @@ from numpy.typing import NDArray
 CELL = 8
 """Planning works on squares of this side, so it costs little beside filling."""
 CONTEXT = 64
-"""How much of the surroundings a window takes in, in its own pixels. Deeper losses start at a reduced scale."""
+"""How much of the surroundings a window takes in, in its own pixels."""
+DEEPEST = 96
+"""Losses that reach further than this from intact paint start at a reduced scale."""
 SOURCE_MARGIN = 96
 """How far around a shallow loss patch synthesis looks for paint."""
 
@@ -47,9 +49,9 @@ def plan(damage: NDArray[np.bool_], window: int, multiple: int) -> list[Window]:
     [((slice(880, 1136, None), slice(1880, 2136, None)), 1)]
     """
     waiting, depth = _survey(damage)
-    context = min(CONTEXT, window // 4)
-    reach = context // 2  # how far from intact paint a reduced scale fills, in its own pixels
-    scale = 2 ** math.ceil(math.log2(depth.max() / reach)) if depth.max() > context else 1
+    context, deepest = min(CONTEXT, window // 4), min(DEEPEST, window // 4)
+    reach = deepest // 2  # how far from intact paint a reduced scale fills, in its own pixels
+    scale = 2 ** math.ceil(math.log2(depth.max() / reach)) if depth.max() > deepest else 1
     windows: list[Window] = []
     while scale:
         due = waiting & (depth > reach * scale / 2) if scale > 1 else waiting

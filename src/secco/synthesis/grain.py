@@ -8,7 +8,9 @@ from secco.synthesis.patchmatch import Flags, Floats
 
 MOST_SHARPENING = 0.6
 RIM, RIM_DEPTH = 3.0, 2.0
-"""Near intact paint the smooth guide prevails, so sharpening there is stronger by this much."""
+"""Near intact paint the guide prevails, so if it is smooth, sharpening there is stronger by this much."""
+SMOOTH, CRISP = 0.45, 0.65
+"""Shares of the surrounding grain. A mean fill has about 0.3 of it, and a sharp one 0.75."""
 
 
 def measure(image: Floats, intact: Flags) -> NDArray:
@@ -17,10 +19,17 @@ def measure(image: Floats, intact: Flags) -> NDArray:
     return _spread(cv2.blur(_slope(image) * weight, (5, 5)), cv2.blur(weight, (5, 5)))
 
 
-def revive(image: NDArray, hole: NDArray, depth: NDArray, wanted: NDArray) -> NDArray:
+def crispness(guide: Floats, grain: NDArray, hole: Flags, depth: NDArray) -> float:
+    """From 0 for a guide that is a smudge to 1 for one with a grain of its own, judged a little way into the hole."""
+    band = (hole & (depth > 1) & (depth < 16)).view(np.uint8)
+    share = cv2.mean(_slope(guide), band)[0] / (cv2.mean(grain, band)[0] + 1e-6)
+    return float(np.interp(share, (SMOOTH, CRISP), (0, 1)))
+
+
+def revive(image: NDArray, hole: NDArray, depth: NDArray, wanted: NDArray, crisp: float) -> NDArray:
     """Blending patches dulls them. Sharpen the `hole` toward the grain `wanted`, which is that of their sources."""
     should, does = (cv2.GaussianBlur(each * hole, (17, 17), 4) + 1e-4 for each in (wanted, _slope(image)))
-    amount = (should / does - 1).clip(0, MOST_SHARPENING) * hole * (1 + RIM * cv2.exp(depth / -RIM_DEPTH))
+    amount = (should / does - 1).clip(0, MOST_SHARPENING) * hole * (1 + (1 - crisp) * RIM * cv2.exp(depth / -RIM_DEPTH))
     return cv2.blendLinear(image, cv2.GaussianBlur(image, (7, 7), 1.2), 1 + amount, -amount)
 
 

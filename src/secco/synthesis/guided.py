@@ -29,14 +29,15 @@ def synthesise(guide: Floats, hole: Flags, intact: Flags, seed: int, pool: Execu
     if min(hole.shape) < PATCH or not intact.any():
         return guide
     depth = cv2.distanceTransform((~settled).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
-    features = np.dstack([guide, GRAIN_WEIGHT * grain.measure(guide, settled)])
+    busyness = grain.measure(guide, settled)
+    features, crisp = np.dstack([guide, GRAIN_WEIGHT * busyness]), grain.crispness(guide, busyness, hole, depth)
     levels = [Level(features, hole.astype(np.float32), intact.astype(np.float32), depth)]
     while levels[-1].deepest > DEEPEST and min(levels[-1].hole.shape) >= 6 * PATCH:
         levels.append(levels[-1].halved())
 
     rng, field = np.random.default_rng(seed), None
     for level in reversed(levels):
-        field, target, trust = Field(level, field), level.guide.copy(), Trust(level)
+        field, target, trust = Field(level, field), level.guide.copy(), Trust(level, crisp)
         rounds = ROUNDS if level.scale > 1 else FINAL_ROUNDS
         if level is levels[-1]:
             for _ in range(ROUNDS):
@@ -48,4 +49,5 @@ def synthesise(guide: Floats, hole: Flags, intact: Flags, seed: int, pool: Execu
             cv2.copyTo(trust.pulled(target), field.hole.view(np.uint8), target)
             if remaining:
                 field.search(target, REACH, rng, pool)
-    return grain.revive(cv2.cvtColor(target, cv2.COLOR_RGBA2RGB), level.hole, depth, target[..., 3] / GRAIN_WEIGHT)
+    painted = cv2.cvtColor(target, cv2.COLOR_RGBA2RGB)
+    return grain.revive(painted, level.hole, depth, target[..., 3] / GRAIN_WEIGHT, crisp)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from secco.synthesis.level import Level
 
-TRUST = 4.0
-"""The guide's features of a given size count up to this many times that size into the hole."""
+TRUST = 4.0, 10.0
+"""A smooth guide's features of a given size, and a crisp one's, count up to this many times that size into the hole."""
 SURE_DEPTH, SURE_SHARE = 10.0, 0.2
 """Trust halves at this depth, or at this share of a deep hole's. Further in, the guide is an average of several
 possible colours, and holding to it would leave a tint."""
@@ -21,13 +21,14 @@ CONTRAST = 0.5
 
 
 class Trust:
-    def __init__(self, level: Level) -> None:
+    def __init__(self, level: Level, crisp: float) -> None:
+        reach = float(np.interp(crisp, (0, 1), TRUST))
         guide, hole, depth = level.guide, level.hole, level.depth
         sure = 1 / (1 + np.square(depth / max(SURE_DEPTH / level.scale, SURE_SHARE * level.deepest)))
         self.bands: list[tuple[NDArray, NDArray, NDArray, NDArray]] = []
-        while min(depth.shape) > 1 and depth.max() > TRUST / 2:
+        while min(depth.shape) > 1 and depth.max() > reach / 2:
             band, guide = _split(guide)
-            self.bands.append((band, hole, CONTRAST * _energy(band, hole), sure * (1 - np.minimum(depth / TRUST, 1))))
+            self.bands.append((band, hole, CONTRAST * _energy(band, hole), sure * (1 - np.minimum(depth / reach, 1))))
             hole, sure, depth = cv2.pyrDown(hole), cv2.pyrDown(sure), depth[::2, ::2] / 2
         self.tone, self.sure = guide, sure
 
