@@ -1,10 +1,12 @@
 import zipfile
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from secco import SeccoError
 from secco.bundle import CARD, GRAPH, WEIGHTS, Bundle, Card
+from secco.inpainter import OnnxInpainter
 
 EMPTY = Card("hmat", {}, 32, 768, 8, [])
 
@@ -14,6 +16,14 @@ def test_the_shipped_model_is_small_trained_and_accounted_for():
     assert bundle.path.stat().st_size < 15e6
     assert sum(run["compute"]["minutes"] for run in bundle.card.training) >= 120
     assert all(run["data"] and run["terms"] != ["unstated"] for run in bundle.card.training)
+
+
+def test_the_shipped_model_draws_grain_in_its_sharp_mode_alone():
+    wall = np.random.default_rng(0).normal(0.5, 0.05, (128, 128, 1)).astype(np.float32).repeat(3, 2)
+    damage = np.zeros((128, 128), bool)
+    damage[52:76, 30:100] = True
+    mean, sharp = (OnnxInpainter(Bundle.open("hmat"), 1, sharp=mode)(wall, damage, 0) for mode in (False, True))
+    assert mean[damage].std() < 0.015 < 0.025 < sharp[damage].std() < 0.07
 
 
 def test_a_changed_member_fails_its_checksum(tmp_path):

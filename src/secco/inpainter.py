@@ -25,7 +25,7 @@ class Inpainter(Protocol):
 class OnnxInpainter:
     def __init__(self, bundle: Bundle, threads: int, *, sharp: bool = False) -> None:
         """`sharp` asks for a crisp, likely fill in place of the one with the least error, if the model has both."""
-        self.takes_noise, self.sharp = bundle.card.sharp, sharp
+        self.takes_noise, self.sharp = bundle.card.sharp, sharp and bundle.card.sharp
         self.window, self.multiple, self.latent = bundle.card.window, bundle.card.multiple, bundle.card.latent
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -34,6 +34,11 @@ class OnnxInpainter:
         self.session = onnxruntime.InferenceSession(bundle.read(GRAPH), options, providers=["CPUExecutionProvider"])
 
     def __call__(self, image: NDArray[np.float32], damage: NDArray[np.bool_], seed: int) -> NDArray[np.float32]:
+        # Noise alone changes little in a narrow loss, so the seed also mirrors what the network sees.
+        axes = tuple(axis for axis, bit in ((1, 1), (0, 2)) if self.sharp and seed & bit)
+        return np.flip(self._fill(np.flip(image, axes), np.flip(damage, axes), seed), axes)
+
+    def _fill(self, image: NDArray[np.float32], damage: NDArray[np.bool_], seed: int) -> NDArray[np.float32]:
         height, width = damage.shape
         padding = ((0, 0), (0, -height % self.multiple), (0, -width % self.multiple))
         rng = np.random.default_rng(seed)

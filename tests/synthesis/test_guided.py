@@ -32,7 +32,7 @@ def test_a_repeating_ornament_is_carried_through_a_smudge(pool):
     assert np.abs(filled - picture)[HEART].mean() < np.abs(guide - picture)[HEART].mean() / 4
 
 
-def test_a_crisp_guide_is_followed_further_than_a_smooth_one(pool, monkeypatch):
+def test_what_a_crisp_guide_draws_deep_in_a_hole_gives_way_to_real_paint(pool, monkeypatch):
     picture = np.random.default_rng(0).normal(0.5, 0.05, (120, 150, 3)).astype(np.float32)
     depth = cv2.distanceTransform(HOLE.view(np.uint8), cv2.DIST_L2, 5)
     busyness = grain.measure(picture, ~HOLE)
@@ -40,7 +40,7 @@ def test_a_crisp_guide_is_followed_further_than_a_smooth_one(pool, monkeypatch):
     crisp = synthesise(picture, HOLE, ~HOLE, 0, pool, settled=~HOLE)
     monkeypatch.setattr(grain, "crispness", lambda *_: 0)
     smooth = synthesise(picture, HOLE, ~HOLE, 0, pool, settled=~HOLE)
-    assert np.abs(crisp - picture)[HOLE].mean() < np.abs(smooth - picture)[HOLE].mean()
+    assert np.abs(crisp - picture)[HEART].mean() > 2 * np.abs(smooth - picture)[HEART].mean()
 
 
 def test_the_guide_sets_the_tone_and_the_paint_the_grain(pool):

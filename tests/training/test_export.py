@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,9 +11,10 @@ from secco.networks.hmat import PRESETS, Hmat
 from secco.training import export
 from secco.training.checkpoint import Checkpoint
 from secco.training.config import RECIPES
-from secco.training.job import Job
+from secco.training.job import Job, configure
 from secco.training.weights import load_network
 
+FORMATS = Path(__file__).parents[1] / "formats"
 WITH_REFINER = replace(
     PRESETS["tiny"],
     prefill=False,
@@ -51,8 +53,25 @@ def test_a_graph_that_disagrees_with_torch_is_not_written(run, monkeypatch):
 def test_the_shipped_graph_and_weights_are_one_network():
     bundle = Bundle.open("hmat")
     network = load_network(bundle).eval()
-    assert network.config == PRESETS["compact"]
+    assert network.config == replace(PRESETS["compact"], dual=True)
     export.check_agreement(network, bundle.read("model.onnx"), bundle.card)
+
+
+def test_adding_a_sharp_mode_leaves_the_fill_as_it_was():
+    parent = Bundle.open(FORMATS / "1" / "model.secco")
+    config, _ = configure("tiny", "sharp", str(parent.path), {})
+    assert config.dual
+    inputs = torch.rand(1, 3, 32, 32), torch.rand(1, 1, 32, 32).round(), torch.randn(1, 8)
+    dual = load_network(parent, config).eval()(*inputs, torch.randn(1, 1, 32, 32))
+    torch.testing.assert_close(dual, load_network(parent).eval()(*inputs))
+
+
+def test_a_sharp_mode_that_the_last_run_did_not_train_is_not_offered(tmp_path, painting):
+    checkpoint = Checkpoint.load(FORMATS / "2")
+    checkpoint.job = replace(checkpoint.job, training=RECIPES["tiny"])
+    bundle = export.write_bundle(checkpoint, tmp_path / "model.secco", terms="")
+    assert not bundle.card.sharp
+    assert secco.restore(painting(40, 40), np.eye(40, dtype=bool), model=bundle.path).shape == (40, 40, 3)
 
 
 def test_a_damaged_or_hostile_checkpoint_is_refused(run):

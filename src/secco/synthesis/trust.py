@@ -18,6 +18,11 @@ SURE_DEPTH, SURE_SHARE = 10.0, 0.2
 possible colours, and holding to it would leave a tint."""
 CONTRAST = 0.5
 """The trust in a guide that has as much contrast as the synthesis."""
+INVENTED = 16.0
+"""A crisp guide draws even where it is unsure. Its features count half at a depth of this many times their size."""
+FALSE_GRAIN = 3.0
+"""In the two finest octaves, a crisp guide with this many times the energy of real paint is drawing a grain that the
+picture lacks, such as hatching on a blurred background. Trust falls as the excess grows."""
 
 
 class Trust:
@@ -25,10 +30,12 @@ class Trust:
         reach = float(np.interp(crisp, (0, 1), TRUST))
         guide, hole, depth = level.guide, level.hole, level.depth
         sure = 1 / (1 + np.square(depth / max(SURE_DEPTH / level.scale, SURE_SHARE * level.deepest)))
-        self.bands: list[tuple[NDArray, NDArray, NDArray, NDArray]] = []
+        self.bands: list[tuple[NDArray, NDArray, NDArray, NDArray, NDArray]] = []
+        self.crisp, self.scale = crisp, level.scale
         while min(depth.shape) > 1 and depth.max() > reach / 2:
             band, guide = _split(guide)
-            self.bands.append((band, hole, CONTRAST * _energy(band, hole), sure * (1 - np.minimum(depth / reach, 1))))
+            credit = CONTRAST / (1 + crisp * np.square(depth / INVENTED))
+            self.bands.append((band, hole, _energy(band, hole), credit, sure * (1 - np.minimum(depth / reach, 1))))
             hole, sure, depth = cv2.pyrDown(hole), cv2.pyrDown(sure), depth[::2, ::2] / 2
         self.tone, self.sure = guide, sure
 
@@ -36,9 +43,12 @@ class Trust:
         """`synthesis`, with each band of its Laplacian pyramid drawn toward the guide's."""
         if octave == len(self.bands):
             return cv2.blendLinear(self.tone, synthesis, self.sure, 1 - self.sure)
-        guide, hole, energy, nearness = self.bands[octave]
+        guide, hole, energy, credit, nearness = self.bands[octave]
         band, coarse = _split(synthesis)
-        trust = np.maximum(nearness, np.minimum(energy / _energy(band, hole), 1))
+        ratio = energy / _energy(band, hole)
+        trust = np.maximum(nearness, np.minimum(credit * ratio, 1))
+        if self.scale << octave <= 2:
+            trust /= np.maximum(self.crisp / FALSE_GRAIN * ratio, 1)
         coarse = cv2.pyrUp(self.pulled(coarse, octave + 1), dstsize=band.shape[1::-1])
         return cv2.add(cv2.blendLinear(guide, band, trust, 1 - trust), coarse)
 
