@@ -109,8 +109,8 @@ def test_windows_fall_on_holes_and_cut_every_picture_alike():
     torch.manual_seed(0)
     known = torch.ones(3, 1, 256, 256)
     known[1, :, 200:, :40] = 0
-    cut, doubled = sharp.windows(20, known, 2 * known)
-    assert cut.shape == (20, 1, sharp.WINDOW, sharp.WINDOW)
+    cut, doubled = sharp.windows(20, 96, known, 2 * known)
+    assert cut.shape == (20, 1, 96, 96)
     assert (cut == 0).flatten(1).any(1).all()
     assert torch.equal(doubled, 2 * cut)
 

@@ -26,7 +26,7 @@ def train(
     model: Annotated[Literal["hmat"], Option(help="The architecture.")] = "hmat",
     preset: Annotated[Literal["tiny", "compact", "paper"], Option(help="The network's size.")] = "compact",
     recipe: Annotated[
-        Literal["tiny", "compact", "sharp", "paper", "revised"] | None,
+        Literal["tiny", "compact", "sharp", "gpu", "paper", "revised"] | None,
         Option(help="Data, losses and optimisers.", show_default="the preset's"),
     ] = None,
     minutes: Annotated[float | None, Option(help="Time budget. The rate anneals to zero as it ends.")] = None,

@@ -62,12 +62,17 @@ class TrainingConfig:
     likeness: float = 0.0
     realism: float = 0.0
     """The distance between VGG features, and the verdict of a critic on them."""
+    realism_width: int = 48
     windows: int = 7
-    """How many squares of the sharp crops those two see, per step and process."""
+    window: int = 96
+    """How many squares of the sharp crops those two see, per step and process, and of what side."""
 
     def __post_init__(self) -> None:
-        if not self.crops or min(*self.crops, self.batch, self.windows, self.r1_every, self.average_images) < 1:
-            raise ValueError("crops, batch, windows, r1_every and average_images must be positive")
+        counts = self.batch, self.windows, self.realism_width, self.r1_every, self.average_images
+        if not self.crops or min(*self.crops, *counts) < 1:
+            raise ValueError("crops, batch, windows, realism_width, r1_every and average_images must be positive")
+        if self.window < 16:
+            raise ValueError("window is at least 16")
         if not set(self.damage) - {"real"} <= set(KINDS) or not self.damage:
             raise ValueError(f"damage must list some of {', '.join(KINDS)}")
         if not all(0 < low <= high <= 0.95 for low, high in (self.coverage, self.fine_coverage)):
@@ -118,6 +123,22 @@ COMPACT = TrainingConfig(
 SHARP = replace(COMPACT, batch=12, rate=0.003, muon_rate=0.015, critic_rate=0.01, sharp=0.6, likeness=2, realism=0.4)
 """Gives a trained network its sharp mode, and carries on training the mean one."""
 
+GPU = replace(
+    SHARP,
+    crops=(256, 512, 256, 384),
+    batch=40,
+    damage=("brush",) * 7 + ("boxes", "boxes", "blobs", "blobs", "cracks", "flaking", "real", "real", "real"),
+    coverage=(0.1, 0.62),
+    rate=0.004,
+    muon_rate=0.02,
+    critic_rate=0.005,
+    average_images=8000,
+    realism_width=96,
+    windows=22,
+    window=224,
+)
+"""Both modes, on the sizes and depths of hole that the engine presents."""
+
 TINY = replace(COMPACT, crops=(64,), batch=4, average_images=20, critic_width=8)
 
 ADAPT = replace(
@@ -136,4 +157,4 @@ ADAPT = replace(
 )
 """What `secco adapt` uses. A sharp mode fades within minutes unless some crops hold it to the truth's contrast."""
 
-RECIPES = {"paper": PAPER, "revised": REVISED, "compact": COMPACT, "sharp": SHARP, "tiny": TINY}
+RECIPES = {"paper": PAPER, "revised": REVISED, "compact": COMPACT, "sharp": SHARP, "gpu": GPU, "tiny": TINY}

@@ -1,6 +1,7 @@
 """The one training loop: it spends a budget, reports, and saves so that a kill costs little."""
 
 import math
+import multiprocessing
 import signal
 import sys
 import threading
@@ -8,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from multiprocessing.context import BaseContext
 from pathlib import Path
 
 import cv2
@@ -60,7 +62,7 @@ def fit(
         num_workers=workers,
         pin_memory=device.type == "cuda",
         worker_init_fn=_start_worker,
-        multiprocessing_context="spawn" if workers else None,  # libvips hangs in a forked process
+        multiprocessing_context=_worker_context() if workers else None,
     )
     status = Status(job.progress(checkpoint.steps, checkpoint.seconds), checkpoint.steps, scores=checkpoint.scores)
     ticked = reported = saved = validated = time.monotonic()
@@ -117,6 +119,14 @@ def _agreed(accelerator: Accelerator, seconds: float, stopping: bool) -> tuple[f
         ).tolist()
         stopping = votes > 0
     return seconds, stopping
+
+
+def _worker_context() -> BaseContext:
+    """libvips hangs in a fork of the trainer, and spawned workers would import PyTorch one after another."""
+    if sys.platform == "win32":
+        return multiprocessing.get_context("spawn")
+    multiprocessing.set_forkserver_preload(["torch", "cv2"])
+    return multiprocessing.get_context("forkserver")
 
 
 def _start_worker(_: int) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator
-from timm.optim import Muon
 from torch import Tensor, nn
 from torch.optim import Adam, Optimizer
 
@@ -16,6 +15,16 @@ from secco.networks.hmat import Hmat
 from secco.training import losses, sharp
 from secco.training.batches import Examples
 from secco.training.config import TrainingConfig
+from secco.training.muon import Muon
+from secco.training.replay import Replayed
+
+
+def _optimiser(kind: Any, parameters: list[nn.Parameter], rate: float, **options: Any) -> Optimizer:
+    """On a GPU its rate and its counts live there too, so that its step can be replayed."""
+    cuda = parameters[0].is_cuda
+    return kind(
+        parameters, torch.tensor(rate, device=parameters[0].device) if cuda else rate, capturable=cuda, **options
+    )
 
 
 def optimisers(network: nn.Module, config: TrainingConfig) -> list[Optimizer]:
@@ -26,9 +35,9 @@ def optimisers(network: nn.Module, config: TrainingConfig) -> list[Optimizer]:
         per_picture = name.startswith(("mapping.", "style.")) or ".affine." in name  # their gradients have low rank
         matrix = parameter.ndim > 1 and min(parameter.shape[:2]) >= 8 and not per_picture
         (hidden if matrix and config.optimiser == "muon" else rest).append(parameter)
-    chosen: list[Optimizer] = [Adam(rest, config.rate, config.betas, foreach=True)]
+    chosen = [_optimiser(Adam, rest, config.rate, betas=config.betas, foreach=True)]
     if hidden:
-        chosen.append(Muon(hidden, config.muon_rate, config.weight_decay, nesterov=True))
+        chosen.append(_optimiser(Muon, hidden, config.muon_rate, weight_decay=config.weight_decay))
     return chosen
 
 
@@ -57,11 +66,13 @@ class Recipe:
         if self.judge and config.realism:
             self.all_critics.append(self.judge.critic)
         self.generator_optimisers = optimisers(generator, config)
-        self.critic_optimisers: list[Optimizer] = (
-            [Adam(self.all_critics.parameters(), config.critic_rate, (0.0, 0.99))] if self.all_critics else []
-        )
+        self.critic_optimisers = []
+        if parameters := list(self.all_critics.parameters()):
+            self.critic_optimisers.append(_optimiser(Adam, parameters, config.critic_rate, betas=(0.0, 0.99)))
         self.optimisers = self.generator_optimisers + self.critic_optimisers
-        self.rates = [optimiser.param_groups[0]["lr"] for optimiser in self.optimisers]
+        self.rates = [float(optimiser.param_groups[0]["lr"]) for optimiser in self.optimisers]
+        alone_on_a_gpu = accelerator.device.type == "cuda" and accelerator.num_processes == 1
+        self.update = Replayed(self._update) if alone_on_a_gpu else self._update
 
     def _placed(self, network: Any) -> Any:
         return network.to(self.accelerator.device, memory_format=torch.channels_last)
@@ -69,7 +80,13 @@ class Recipe:
     def step(self, examples: Examples, number: int, rate_factor: float) -> dict[str, Tensor]:
         """Update the generator, then the critics, then the average. Returns each unweighted loss."""
         for optimiser, rate in zip(self.optimisers, self.rates, strict=True):
-            optimiser.param_groups[0]["lr"] = rate * rate_factor
+            (group,) = optimiser.param_groups
+            group["lr"] = group["lr"].fill_(rate * rate_factor) if group["capturable"] else rate * rate_factor
+        terms = self.update(examples, bool(self.critics and self.config.r1 and number % self.config.r1_every == 0))
+        self._update_average(number)
+        return terms
+
+    def _update(self, examples: Examples, penalise: bool) -> dict[str, Tensor]:
         self.critics.requires_grad_(False)
         image = examples.image
         count = min(round(self.config.sharp * len(image)), len(image) - 1)  # the first crops are filled sharply
@@ -89,8 +106,7 @@ class Recipe:
             self._descend(verdicts, self.all_critics, self.critic_optimisers)
             terms["feature_critic"] = verdicts
         if self.critics:
-            terms |= self._step_critics(*plain, number)
-        self._update_average(number)
+            terms |= self._step_critics(*plain, penalise)
         return {name: term.detach() for name, term in terms.items()}
 
     def _weighted(self, terms: dict[str, Tensor]) -> Tensor:
@@ -123,9 +139,8 @@ class Recipe:
                 terms["feature_matching"] += losses.feature_matching(features, critic(image, known)[1])
         return dict(terms)
 
-    def _step_critics(self, stages: list[Tensor], image: Tensor, known: Tensor, number: int) -> dict[str, Tensor]:
+    def _step_critics(self, stages: list[Tensor], image: Tensor, known: Tensor, penalise: bool) -> dict[str, Tensor]:
         self.critics.requires_grad_(True)
-        penalise = self.config.r1 > 0 and number % self.config.r1_every == 0
         real = image.detach().requires_grad_(penalise)
         verdicts, penalty = image.new_zeros(()), image.new_zeros(())
         for critic, filled in zip(self.critics, stages, strict=True):
@@ -166,4 +181,6 @@ class Recipe:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         for name, part in self._parts().items():
-            part.load_state_dict(state[name])
+            # An optimiser keeps its own settings, which differ between a CPU and a GPU.
+            own = {"param_groups": part.state_dict()["param_groups"]} if isinstance(part, Optimizer) else {}
+            part.load_state_dict(state[name] | own)

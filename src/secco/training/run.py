@@ -51,6 +51,7 @@ class Machine:
             torch.cuda.is_bf16_supported(including_emulation=False) if cuda else torch.cpu._is_avx512_bf16_supported()
         )
         half = self.precision == "bf16" or (self.precision == "auto" and native)
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it compiles a kernel for every shape
         return Accelerator(cpu=not cuda, mixed_precision="bf16" if half else "no")
 
 

@@ -1,4 +1,4 @@
-"""The losses of a dual network's sharp mode, made cheap enough for a CPU.
+"""The losses of a dual network's sharp mode, which can be made cheap enough for a CPU.
 
 VGG costs several times what the generator does, so it sees only a few windows, drawn where the holes are.
 The critic reads the same features (Sauer et al. 2021), so it is small and learns within minutes.
@@ -14,24 +14,23 @@ from secco.networks.layers.equalised import Conv
 from secco.training.config import TrainingConfig
 from secco.training.vgg import Vgg
 
-WINDOW = 96
 WINDOW_STEP = 3  # odd, so that the generator's grid never lines up with VGG's
-TAPS = {2: 64, 7: 128, 14: 256, 21: 512}
-"""The channels of conv1_2, conv2_2, conv3_3 and conv4_3, by layer."""
-CRITIC_WIDTH = 48
+TAPS = {2: 64, 7: 128, 14: 256, 21: 512, 28: 512}
+"""The channels of conv1_2, conv2_2, conv3_3, conv4_3 and conv5_3, by layer."""
+CONV5_FIELD = 196  # a smaller window shows conv5_3 mostly padding, and leaves it out
 CONTRAST_CELL = 32
 
 
 class FeatureCritic(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, taps: tuple[int, ...], width: int) -> None:
         super().__init__()
         self.heads = nn.ModuleList(
             nn.Sequential(
-                Conv(width, CRITIC_WIDTH, stride, stride=stride, gain=width**0.5),
-                Conv(CRITIC_WIDTH, CRITIC_WIDTH),
-                Conv(CRITIC_WIDTH, 1, 1, activate=False),
+                Conv(TAPS[tap], width, stride, stride=stride, gain=TAPS[tap] ** 0.5),
+                Conv(width, width),
+                Conv(width, 1, 1, activate=False),
             )
-            for width, stride in zip(TAPS.values(), (2, 2, 1, 1), strict=True)
+            for tap, stride in zip(taps, (2, 2, 1, 1, 1), strict=False)
         )
 
     def forward(self, features: list[Tensor], known: Tensor, *, real: bool) -> Tensor:
@@ -47,12 +46,13 @@ class FeatureCritic(nn.Module):
 class Judge(nn.Module):
     def __init__(self, config: TrainingConfig, weights: Path | None) -> None:
         super().__init__()
-        self.count, self.vgg = config.windows, Vgg(tuple(TAPS), weights)
-        self.critic = FeatureCritic() if config.realism else None
+        self.config = config
+        self.vgg = Vgg(tuple(TAPS)[: 4 + (config.window >= CONV5_FIELD)], weights)
+        self.critic = FeatureCritic(self.vgg.taps, config.realism_width) if config.realism else None
 
     def forward(self, filled: Tensor, truth: Tensor, known: Tensor) -> dict[str, Tensor]:
         """`likeness` and `realism` have gradients for the generator alone, and `feature_critic` for the critic."""
-        known, filled, truth = windows(self.count, known, filled, truth)
+        known, filled, truth = windows(self.config.windows, self.config.window, known, filled, truth)
         fake, real = self.features(filled), self.features(truth)
         gaps = [(a - b).square().sum().float() / a[:, 0].numel() for a, b in zip(fake, real, strict=True)]
         terms = {"likeness": torch.stack(gaps).mean() / (1 - known).mean().clamp(min=0.01)}
@@ -71,18 +71,23 @@ class Judge(nn.Module):
         return [(x * (x.norm(dim=3, keepdim=True) + 1e-3).reciprocal().to(x.dtype)).permute(0, 3, 1, 2) for x in maps]
 
 
-def windows(count: int, known: Tensor, *pictures: Tensor) -> list[Tensor]:
+def windows(count: int, side: int, known: Tensor, *pictures: Tensor) -> list[Tensor]:
     """The same `count` squares of `known` and of each picture. A square's chance is its share of hole."""
-    side = min(WINDOW, known.shape[2])
+    (_, _, height, width), device = known.shape, known.device
+    side = min(side, height)
     shares = F.avg_pool2d(F.avg_pool2d(1 - known, (1, side), (1, WINDOW_STEP)), (side, 1), (WINDOW_STEP, 1))[:, 0]
     # One draw from each equal part of the total, so that the squares spread over the crops.
-    total = (shares.flatten().double() + 1e-6).cumsum(0).cpu()
-    drawn = torch.searchsorted(total, (torch.arange(count) + torch.rand(())).double() / count * total[-1])
-    places = torch.stack(torch.unravel_index(drawn, shares.shape), 1) * torch.tensor([1, WINDOW_STEP, WINDOW_STEP])
-    return [
-        torch.stack([each[crop, :, top : top + side, left : left + side] for crop, top, left in places.tolist()])
-        for each in (known, *pictures)
-    ]
+    total = (shares.flatten().double() + 1e-6).cumsum(0)
+    parts = (torch.arange(count, device=device).double() + torch.rand((), device=device)) / count
+    drawn = torch.searchsorted(total, parts * total[-1])
+    _, tops, lefts = shares.shape
+    corners = (
+        drawn // (tops * lefts) * height + drawn // lefts % tops * WINDOW_STEP
+    ) * width + drawn % lefts * WINDOW_STEP
+    span = torch.arange(side, device=device)
+    pixels = (corners[:, None, None] + span[:, None] * width + span).flatten()
+    flat = (each.transpose(0, 1).flatten(1).index_select(1, pixels) for each in (known, *pictures))
+    return [each.view(-1, count, side, side).transpose(0, 1) for each in flat]
 
 
 def contrast(filled: Tensor, truth: Tensor, known: Tensor) -> Tensor:

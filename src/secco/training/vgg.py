@@ -21,17 +21,23 @@ class Vgg(nn.Module):
     Without it, the weights come from the Hugging Face hub.
     """
 
+    statistics: Tensor
+
     def __init__(self, taps: tuple[int, ...], weights: Path | None) -> None:
         super().__init__()
         features = _read(weights) if weights else timm.create_model(VGG, pretrained=True).get_submodule("features")
-        self.taps, self.layers = taps, nn.Sequential(*list(features.children())[: max(taps) + 1])
+        self.layers = nn.Sequential(*list(features.children())[: max(taps) + 1])
+        self.taps = tuple(tap for tap in taps if tap < len(self.layers))
+        self.register_buffer(
+            "statistics", torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[:, :, None, None]
+        )
         for index, layer in enumerate(self.layers):
             if isinstance(layer, nn.ReLU):
                 layer.inplace = index - 1 not in taps
         self.requires_grad_(False).eval()
 
     def forward(self, image: Tensor) -> list[Tensor]:
-        mean, deviation = image.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[:, :, None, None]
+        mean, deviation = self.statistics
         x, outputs = (((image + 1) / 2 - mean) / deviation).contiguous(memory_format=torch.channels_last), []
         for index, layer in enumerate(self.layers):
             x = layer(x)

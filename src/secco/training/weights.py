@@ -13,9 +13,10 @@ def network_config(bundle: Bundle) -> HmatConfig:
 
 
 def load_network(bundle: Bundle, config: HmatConfig | None = None) -> Hmat:
-    """The bundle's weights, loaded strictly into its own network or into `config`'s, which may add a sharp mode."""
-    network = Hmat(config or network_config(bundle))
-    fresh = {name: tensor for name, tensor in network.state_dict().items() if name.startswith("chance.")}
+    """The bundle's weights in its own network, or in `config`'s. That may add layers, which start untrained."""
+    own = network_config(bundle)
+    network = Hmat(config or own)
+    fresh = {} if network.config == own else network.state_dict()
     try:
         network.load_state_dict(fresh | load(bundle.read(WEIGHTS)))
     except RuntimeError:

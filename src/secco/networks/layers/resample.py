@@ -1,5 +1,6 @@
 """Resampling by two with the [1, 3, 3, 1] filter, and the pyramid fill built on it."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -10,7 +11,7 @@ def upsample(x: Tensor) -> Tensor:
 
 
 def downsample(x: Tensor) -> Tensor:
-    taps = x.new_tensor([1, 3, 3, 1]) / 8
+    taps = (4 - torch.arange(-3, 4, 2, device=x.device).abs()).to(x.dtype) / 8
     kernel = (taps[:, None] * taps).expand(x.shape[1], 1, 4, 4)
     return F.conv2d(x, kernel, stride=2, padding=1, groups=x.shape[1])
 
