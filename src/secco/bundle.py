@@ -14,7 +14,7 @@ from typing import Any
 from secco.atomic import replacing
 from secco.errors import SeccoError
 
-FORMAT = 2
+FORMAT = 3
 SHIPPED = Path(__file__).parent / "weights"
 CARD, GRAPH, WEIGHTS = "card.json", "model.onnx", "weights.safetensors"
 
@@ -29,6 +29,7 @@ class Card:
     window: int
     """…and no longer than this."""
     latent: int
+    """The length of the graph's input `z`, or 0 if it has none."""
     training: list[dict[str, Any]]
     """Each run that shaped the weights, oldest first: data, terms, recipe and compute."""
     sha256: dict[str, str] = field(default_factory=dict)
@@ -39,7 +40,7 @@ class Card:
     @property
     def seeded(self) -> bool:
         """Whether the fill follows `z`. Only a critic teaches a network to heed it."""
-        return any(run["recipe"]["adversarial"] for run in self.training)
+        return self.latent > 0 and any(run["recipe"]["adversarial"] for run in self.training)
 
 
 @dataclass(frozen=True)

@@ -45,10 +45,11 @@ class OnnxInpainter:
         inputs = {
             "image": np.pad(image.transpose(2, 0, 1), padding, "symmetric")[None] * 2 - 1,
             "known": np.pad(~damage[None], padding, "symmetric")[None].astype(np.float32),
-            "z": rng.standard_normal((1, self.latent), np.float32),
         }
+        if self.latent:
+            inputs["z"] = rng.standard_normal((1, self.latent), np.float32)
         if self.takes_noise:
             shape = inputs["known"].shape
             inputs["noise"] = rng.standard_normal(shape, np.float32) if self.sharp else np.zeros(shape, np.float32)
-        (filled,) = self.session.run(None, inputs)
+        (filled,) = self.session.run(["filled"], inputs)
         return (filled[0, :, :height, :width].transpose(1, 2, 0) + 1) / 2

@@ -37,7 +37,7 @@ def case(config):
 def test_known_pixels_are_kept_and_hidden_ones_unseen(config):
     network, image, known, z = case(config)
     other = torch.where(known == 1, image, -image)
-    for filled, refilled in zip(network(image, known, z), network(other, known, z), strict=True):
+    for filled, refilled in zip(network(image, known, z).stages, network(other, known, z).stages, strict=True):
         assert torch.equal(filled * known, image * known)
         assert torch.equal(filled, refilled)
 
@@ -46,7 +46,7 @@ def test_known_pixels_are_kept_and_hidden_ones_unseen(config):
 @torch.no_grad()
 def test_z_changes_the_fill(config):
     network, image, known, z = case(config)
-    assert (network(image, known, z)[-1] - network(image, known, -z)[-1]).abs().max() > 1e-3
+    assert (network(image, known, z).stages[-1] - network(image, known, -z).stages[-1]).abs().max() > 1e-3
 
 
 @every_variant
@@ -54,13 +54,13 @@ def test_z_changes_the_fill(config):
 @torch.no_grad()
 def test_full_and_empty_masks_stay_finite(config, level):
     network, image, known, z = case(config)
-    assert network(image, torch.full_like(known, level), z)[-1].isfinite().all()
+    assert network(image, torch.full_like(known, level), z).stages[-1].isfinite().all()
 
 
 @every_variant
 def test_every_parameter_learns(config):
     network, image, known, z = case(config)
-    sum(stage.square().mean() for stage in network(image, known, z)).backward()
+    sum(stage.square().mean() for stage in network(image, known, z).stages).backward()
     assert [name for name, parameter in network.named_parameters() if not parameter.grad.any()] == []
 
 
@@ -68,7 +68,7 @@ def test_every_parameter_learns(config):
 def test_pictures_of_a_batch_do_not_mix():
     network, image, known, z = case(TINY)
     known[1] = known[1].flip(2)
-    torch.testing.assert_close(network(image, known, z)[0][1:], network(image[1:], known[1:], z[1:])[0])
+    torch.testing.assert_close(network(image, known, z).stages[0][1:], network(image[1:], known[1:], z[1:]).stages[0])
 
 
 @pytest.mark.parametrize("hole_skips", [False, True])

@@ -39,7 +39,7 @@ def test_folder_weights_set_the_chances():
 
 
 def test_a_batch_depends_on_its_number_alone(pictures):
-    config = replace(RECIPES["tiny"], crops=(64, 128))
+    config = replace(RECIPES["hmat"]["tiny"], crops=(64, 128))
     cached, fresh = (Batches(sorted(pictures.iterdir()), np.ones(8), config, cache_bytes=size) for size in (10**9, 0))
     first = [cached[number] for number in range(3)]
     assert [batch.pixels.shape for batch in first] == [(4, 64, 64, 3), (1, 128, 128, 3), (4, 64, 64, 3)]
@@ -49,11 +49,11 @@ def test_a_batch_depends_on_its_number_alone(pictures):
 
 def test_a_broken_picture_is_named_once_and_left_out(pictures, tmp_path, caplog):
     (tmp_path / "broken.png").write_bytes(b"")
-    batches = Batches([tmp_path / "broken.png", pictures / "0.png"], np.array([1.0, 0.0]), RECIPES["tiny"])
+    batches = Batches([tmp_path / "broken.png", pictures / "0.png"], np.array([1.0, 0.0]), RECIPES["hmat"]["tiny"])
     assert batches[0].pixels.any()
     assert caplog.text.count("broken.png") == 1
     with pytest.raises(SeccoError, match="no picture can be read"):
-        Batches([tmp_path / "broken.png"], np.ones(1), RECIPES["tiny"])[0]
+        Batches([tmp_path / "broken.png"], np.ones(1), RECIPES["hmat"]["tiny"])[0]
 
 
 def test_the_schedule_warms_up_and_ends_annealed():

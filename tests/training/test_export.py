@@ -29,7 +29,7 @@ WITH_REFINER = replace(
 @pytest.fixture
 def run(tmp_path):
     torch.manual_seed(0)
-    job = Job(tmp_path, WITH_REFINER, RECIPES["tiny"], steps=1)
+    job = Job(tmp_path, WITH_REFINER, RECIPES["hmat"]["tiny"], steps=1)
     Checkpoint(job, "", {}, "", [], {"average": Hmat(WITH_REFINER).state_dict()}, steps=1).save(tmp_path)
     return tmp_path
 
@@ -59,7 +59,7 @@ def test_the_shipped_graph_and_weights_are_one_network():
 
 def test_adding_a_sharp_mode_leaves_the_fill_as_it_was():
     parent = Bundle.open(FORMATS / "1" / "model.secco")
-    config, _ = configure("tiny", "sharp", str(parent.path), {})
+    config, _ = configure(None, "tiny", "sharp", str(parent.path), {})
     assert config.dual
     inputs = torch.rand(1, 3, 32, 32), torch.rand(1, 1, 32, 32).round(), torch.randn(1, 8)
     dual = load_network(parent, config).eval()(*inputs, torch.randn(1, 1, 32, 32))
@@ -68,7 +68,7 @@ def test_adding_a_sharp_mode_leaves_the_fill_as_it_was():
 
 def test_a_sharp_mode_that_the_last_run_did_not_train_is_not_offered(tmp_path, painting):
     checkpoint = Checkpoint.load(FORMATS / "2")
-    checkpoint.job = replace(checkpoint.job, training=RECIPES["tiny"])
+    checkpoint.job = replace(checkpoint.job, training=RECIPES["hmat"]["tiny"])
     bundle = export.write_bundle(checkpoint, tmp_path / "model.secco", terms="")
     assert not bundle.card.sharp
     assert secco.restore(painting(40, 40), np.eye(40, dtype=bool), model=bundle.path).shape == (40, 40, 3)

@@ -26,7 +26,7 @@ def fit_and_keep(recipe, batches, *arguments, **options):
 
 
 run.fit = fit_and_keep
-job = Job(pictures, *configure("tiny", None, None, {"adversarial": "0.1"}), minutes=0.03)
+job = Job(pictures, *configure(None, "tiny", None, None, {"adversarial": "0.1"}), minutes=0.03)
 run.start(folder / "run", job, run.Machine("cpu"))
 """
 

@@ -33,7 +33,7 @@ def prepare(network, config, pictures, vgg=None):
 
 
 def test_the_paper_preset_takes_a_step_with_all_its_losses(pictures, vgg):
-    recipe, batch = prepare(PRESETS["paper"], replace(RECIPES["paper"], batch=1), pictures, vgg)
+    recipe, batch = prepare(PRESETS["paper"], replace(RECIPES["hmat"]["paper"], batch=1), pictures, vgg)
     networks = [*recipe.generator.children(), *recipe.critics]
     before = [torch.nn.utils.parameters_to_vector(p.contiguous() for p in each.parameters()) for each in networks]
     terms = recipe.step(batch, 0, 1.0)
@@ -47,18 +47,18 @@ def test_the_paper_preset_takes_a_step_with_all_its_losses(pictures, vgg):
 
 
 def test_the_revised_recipe_matches_features_and_regularises_lazily(pictures, vgg):
-    config = replace(RECIPES["revised"], crops=(64,), batch=2, critic_width=8)
+    config = replace(RECIPES["hmat"]["revised"], crops=(64,), batch=2, critic_width=8)
     recipe, batch = prepare(PRESETS["tiny"], config, pictures, vgg)
     assert recipe.step(batch, 1, 1.0).keys() == {"l1", "perceptual", "adversarial", "feature_matching", "critic"}
     assert "r1" in recipe.step(batch, 16, 1.0)
 
 
 def test_a_tiny_model_and_its_average_overfit_one_batch(pictures):
-    recipe, batch = prepare(PRESETS["tiny"], replace(RECIPES["tiny"], batch=1, muon_rate=0.2), pictures)
-    image, known, _ = batch
+    recipe, batch = prepare(PRESETS["tiny"], replace(RECIPES["hmat"]["tiny"], batch=1, muon_rate=0.2), pictures)
+    image, known, *_ = batch
 
     def error():
-        filled = recipe.average(image, known, torch.ones(1, 8, device=image.device))[-1]
+        filled = recipe.average(image, known, torch.ones(1, 8, device=image.device)).stages[-1]
         return losses.l1(filled, image, known, hole_normalised=True)
 
     before = error()
@@ -83,7 +83,7 @@ def test_a_loss_network_cut_at_conv4_3_gives_that_term_alone(vgg, tmp_path):
 
 
 def test_the_sharp_recipe_trains_the_noise_input_and_the_feature_critic(pictures, vgg):
-    config = replace(RECIPES["sharp"], crops=(64,), batch=4, windows=2)
+    config = replace(RECIPES["hmat"]["sharp"], crops=(64,), batch=4, windows=2)
     recipe, batch = prepare(replace(PRESETS["tiny"], dual=True), config, pictures, vgg)
     critic = [each.clone() for each in recipe.judge.critic.parameters()]
     terms = recipe.step(batch, 0, 1.0)
@@ -94,7 +94,7 @@ def test_the_sharp_recipe_trains_the_noise_input_and_the_feature_critic(pictures
 
 
 def test_the_critic_and_the_generator_learn_from_their_own_terms_alone(vgg):
-    judge = sharp.Judge(replace(RECIPES["sharp"], windows=1), vgg)
+    judge = sharp.Judge(replace(RECIPES["hmat"]["sharp"], windows=1), vgg)
     filled = torch.rand(1, 3, 32, 32, requires_grad=True)
     terms = judge(filled, torch.rand(1, 3, 32, 32), torch.zeros(1, 1, 32, 32))
     terms["feature_critic"].backward()

@@ -23,7 +23,7 @@ def train(
     data: Annotated[Path | None, Argument(help="A folder of pictures, searched to any depth.")] = None,
     *,
     output: Annotated[Path, Option("--output", "-o", help="The run's folder: checkpoint, curves and bundle.")],
-    model: Annotated[Literal["hmat"], Option(help="The architecture.")] = "hmat",
+    model: Annotated[Literal["hmat", "syformer"] | None, Option(help="The architecture.", show_default="hmat")] = None,
     preset: Annotated[Literal["tiny", "compact", "paper"], Option(help="The network's size.")] = "compact",
     recipe: Annotated[
         Literal["tiny", "compact", "sharp", "gpu", "paper", "revised"] | None,
@@ -31,7 +31,7 @@ def train(
     ] = None,
     minutes: Annotated[float | None, Option(help="Time budget. The rate anneals to zero as it ends.")] = None,
     steps: Annotated[int | None, Option(help="Step budget. Alone, it makes a run repeatable.")] = None,
-    start_from: Annotated[str | None, Option("--from", help="Continue from a bundle, or from 'hmat'.")] = None,
+    start_from: Annotated[str | None, Option("--from", help="Continue from a bundle or a shipped model.")] = None,
     resume: Annotated[bool, Option("--resume", help="Carry on the run in the output folder.")] = False,
     changes: Annotated[list[str] | None, Option("--set", help="NAME=VALUE: change one setting.")] = None,
     masks: Annotated[list[Path] | None, Option(help="A folder of real damage masks.")] = None,
@@ -53,7 +53,7 @@ def train(
 
     job = None
     if data is not None:
-        network, training = configure(preset, recipe, start_from, _pairs("--set", changes))
+        network, training = configure(model, preset, recipe, start_from, _pairs("--set", changes))
         try:
             factors = {name: float(value) for name, value in _pairs("--weight", weights).items()}
         except ValueError:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from secco.atomic import replacing
 from secco.bundle import Bundle
 from secco.errors import SeccoError
-from secco.networks.hmat import Hmat
+from secco.networks.families import Network
 from secco.training.checkpoint import Checkpoint
 from secco.training.config import ADAPT
 from secco.training.export import write_bundle
@@ -86,9 +86,10 @@ def adapt(
 
 
 @torch.no_grad()
-def _blended(old: Hmat, new: Hmat, blend: float) -> Hmat:
+def _blended(old: Network, new: Network, blend: float) -> Network:
     """Rounded as a bundle stores it, so that what is scored is what is written."""
     network = copy.deepcopy(old)
-    for mine, theirs in zip(network.parameters(), new.parameters(), strict=True):
-        mine.copy_(mine.lerp(theirs, blend).half())
+    for mine, theirs in zip(network.state_dict().values(), new.state_dict().values(), strict=True):
+        if mine.is_floating_point():
+            mine.copy_(mine.lerp(theirs, blend).half())
     return network

@@ -16,6 +16,7 @@ from secco.damage.simulate import simulate
 from secco.errors import SeccoError
 from secco.scan import read_rgb
 from secco.training.config import TrainingConfig
+from secco.training.structure import structure_of
 
 FINE_KINDS = ("cracks", "flaking", "real")
 DAMAGE_CANVAS = 256  # smaller crops see part of a damaged picture, not a miniature of one
@@ -27,6 +28,7 @@ class Examples(NamedTuple):
     image: Tensor
     known: Tensor
     lost: Tensor | None = None
+    structure: Tensor | None = None
 
     def judged(self, stages: list[Tensor]) -> tuple[list[Tensor], Tensor]:
         """The fills and `known` to score. Lost pixels count as known and right, so they give no error or gradient."""
@@ -44,12 +46,24 @@ class Batch(NamedTuple):
     """(B, H, W) bool."""
     lost: Tensor | None = None
     """The part of `damage` whose truth is unknown, if there is any."""
+    structure: Tensor | None = None
+    """The target for a structure map, like `pixels` but perhaps smaller."""
 
     def on(self, device: torch.device) -> "Examples":
-        pixels, damage = (part.to(device, non_blocking=True) for part in self[:2])
-        known = (~damage)[:, None].float()
-        lost = None if self.lost is None else self.lost.to(device)[:, None]
-        return Examples(pixels.permute(0, 3, 1, 2) / 127.5 - 1, known, lost)
+        pixels, damage, lost, structure = (
+            part if part is None else part.to(device, non_blocking=True) for part in self
+        )
+        assert pixels is not None and damage is not None
+        return Examples(
+            _floats(pixels),
+            (~damage)[:, None].float(),
+            lost if lost is None else lost[:, None],
+            structure if structure is None else _floats(structure),
+        )
+
+
+def _floats(pixels: Tensor) -> Tensor:
+    return pixels.permute(0, 3, 1, 2) / 127.5 - 1
 
 
 class Batches(Dataset[Batch]):
@@ -81,7 +95,12 @@ class Batches(Dataset[Batch]):
         drawn = self.cumulative.searchsorted(rng.random(count) * self.cumulative[-1], side="right")
         pixels = np.stack([self.crop(self.picture(int(index)), side, rng) for index in drawn])
         damage = np.stack([self.damage(side, rng) for _ in drawn])
-        return Batch(torch.from_numpy(pixels), torch.from_numpy(damage))
+        structure = None
+        if self.config.structure:
+            structure = torch.from_numpy(
+                np.stack([structure_of(crop, self.config.structure_stride) for crop in pixels])
+            )
+        return Batch(torch.from_numpy(pixels), torch.from_numpy(damage), structure=structure)
 
     def picture(self, index: int) -> NDArray[np.uint8]:
         """A broken file is named once and its neighbour taken, since it may first be drawn hours into a run."""

@@ -1,5 +1,6 @@
 """The resumable state of a run: one versioned file, replaced atomically and loaded without running pickled code."""
 
+import json
 import pickle
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,9 +11,11 @@ from pydantic import TypeAdapter
 
 from secco.atomic import replacing
 from secco.errors import SeccoError
+from secco.networks.families import family
 from secco.training.job import Job
+from secco.training.weights import network_settings
 
-FORMAT = 2
+FORMAT = 3
 NAME = "checkpoint.pt"
 
 
@@ -35,7 +38,8 @@ class Checkpoint:
     """The latest validation."""
 
     def save(self, run: Path) -> None:
-        stored = vars(self) | {"format": FORMAT, "job": TypeAdapter(Job).dump_json(self.job).decode()}
+        job = TypeAdapter(Job).dump_json(self.job).decode()
+        stored = vars(self) | {"format": FORMAT, "family": family(self.job.network), "job": job}
         with replacing(run / NAME) as draft:
             torch.save(stored, draft)
 
@@ -51,4 +55,6 @@ class Checkpoint:
             raise SeccoError(f"{path}: damaged, or not a secco checkpoint. Restore it from a copy.") from None
         if version > FORMAT:
             raise SeccoError(f"{path}: checkpoint format {version} is newer than this secco reads. Upgrade secco.")
-        return cls(**stored | {"job": TypeAdapter(Job).validate_json(stored["job"])})
+        job = json.loads(stored.pop("job"))
+        network = network_settings(stored.pop("family", "hmat"), job["network"])
+        return cls(TypeAdapter(Job).validate_python(job | {"network": network}), **stored)

@@ -35,6 +35,7 @@ class TrainingConfig:
     """Of the weights under Muon."""
     critic_rate: float = 2e-3
     betas: tuple[float, float] = (0.0, 0.99)
+    critic_betas: tuple[float, float] = (0.0, 0.99)
     warmup: float = 0.0
     anneal: float = 0.2
     """The shares of the budget over which the rates rise from zero and fall back to it."""
@@ -51,8 +52,18 @@ class TrainingConfig:
     feature_matching: float = 0.0
     r1: float = 10.0
     r1_every: int = 16
+    critic: Literal["residual", "patch"] = "residual"
     critic_width: int = 128
-    """Channels at full size; each level doubles them, up to four times this."""
+    """Channels of the critic's first level."""
+
+    known_l1: float = 0.0
+    """L1 over the known pixels, before they are put back."""
+    pooled_perceptual: float = 0.0
+    gram: float = 0.0
+    """SyFormer's perceptual and style losses."""
+    structure: float = 0.0
+    structure_stride: int = 1
+    """L1 between SyFormer's structure map and its target, which is made at this fraction of the size."""
 
     sharp: float = 0.0
     """The share of crops that a dual network fills in its sharp mode. They take the losses below alone."""
@@ -83,6 +94,8 @@ class TrainingConfig:
             raise ValueError("magnify is from 1 to 8")
         if not (self.l1 or self.log_mse or self.perceptual or self.adversarial):
             raise ValueError("at least one loss needs a weight")
+        if self.structure_stride not in (1, 2, 4):
+            raise ValueError("structure_stride is 1, 2 or 4")
         if not 0 <= self.sharp < 1:
             raise ValueError("sharp is a share below 1")
         if (self.likeness or self.realism) and not self.sharp:
@@ -157,4 +170,40 @@ ADAPT = replace(
 )
 """What `secco adapt` uses. A sharp mode fades within minutes unless some crops hold it to the truth's contrast."""
 
-RECIPES = {"paper": PAPER, "revised": REVISED, "compact": COMPACT, "sharp": SHARP, "gpu": GPU, "tiny": TINY}
+SYFORMER_PAPER = TrainingConfig(
+    crops=(512,),
+    batch=8,
+    coverage=(0.3, 0.6),
+    rate=3e-3,  # the paper's 2e-4 on plain weights, for an equalised layer with a fan-in of about 500
+    critic_rate=2e-4,
+    betas=(0.5, 0.999),
+    critic_betas=(0.5, 0.999),
+    l1=40,
+    hole_normalised=True,
+    known_l1=40,
+    perceptual=0,
+    pooled_perceptual=0.05,
+    gram=120,
+    adversarial=0.1,
+    critic="patch",
+    critic_width=64,
+    r1=0,
+    structure=4,
+)
+"""Eq. 15."""
+
+
+def _for_syformer(config: TrainingConfig) -> TrainingConfig:
+    """Larger holes, and the structure target."""
+    damage = ("brush",) * 7 + ("boxes",) * 3 + ("blobs",) * 3 + ("flaking", "real", "cracks")
+    return replace(
+        config, damage=damage, coverage=(0.2, 0.7), fine_coverage=(0.03, 0.4), structure=1, structure_stride=2
+    )
+
+
+_SHARED = {"compact": COMPACT, "sharp": SHARP, "gpu": GPU, "tiny": TINY}
+
+RECIPES = {
+    "hmat": {"paper": PAPER, "revised": REVISED} | _SHARED,
+    "syformer": {"paper": SYFORMER_PAPER} | {name: _for_syformer(config) for name, config in _SHARED.items()},
+}

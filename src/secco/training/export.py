@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,21 +16,23 @@ from torch import Tensor, nn
 from secco.bundle import Bundle, Card
 from secco.damage.simulate import simulate
 from secco.errors import SeccoError
-from secco.networks.hmat import Hmat
+from secco.networks.families import Network, build, family
 from secco.training.checkpoint import Checkpoint
 
-INPUTS = ("image", "known", "z", "noise")
 WINDOW = 768
 TOLERANCE = 2e-3  # a quarter of an 8-bit level
 
 
-class FinalStage(nn.Module):
-    def __init__(self, network: Hmat) -> None:
-        super().__init__()
-        self.network = network
+class Graph(nn.Module):
+    """A network as its graph sees it: inputs by `names`, and the fill out, followed by the structure map if any."""
 
-    def forward(self, image: Tensor, known: Tensor, z: Tensor, noise: Tensor | None = None) -> Tensor:
-        return self.network(image, known, z, noise)[-1]
+    def __init__(self, network: Network, names: Iterable[str]) -> None:
+        super().__init__()
+        self.network, self.names = network, list(names)
+
+    def forward(self, inputs: list[Tensor]) -> list[Tensor]:
+        output = self.network(**dict(zip(self.names, inputs, strict=True)))
+        return [each for each in (output.stages[-1], output.structure) if each is not None]
 
 
 def export(run: Path, target: Path, *, terms: str = "") -> Bundle:
@@ -42,12 +45,12 @@ def export(run: Path, target: Path, *, terms: str = "") -> Bundle:
 def write_bundle(checkpoint: Checkpoint, target: Path, *, terms: str) -> Bundle:
     config = checkpoint.job.network
     # Half precision halves the file. The graph is built from the rounded weights, so both sides agree.
-    weights = {name: tensor.half().contiguous() for name, tensor in checkpoint.state["average"].items()}
-    network = Hmat(config).eval()
+    weights = {name: _rounded(tensor) for name, tensor in checkpoint.state["average"].items()}
+    network = build(config).eval()
     network.load_state_dict(weights)
-    fixed = bool(config.refiner_widths)
+    fixed = config.fixed_size
     card = Card(
-        family="hmat",
+        family=family(config),
         network=asdict(config),
         multiple=config.tile if fixed else config.multiple,
         window=config.tile if fixed else max(WINDOW // config.multiple, 1) * config.multiple,
@@ -58,6 +61,10 @@ def write_bundle(checkpoint: Checkpoint, target: Path, *, terms: str) -> Bundle:
     graph = to_onnx(network, card)
     check_agreement(network, graph, card)
     return Bundle.write(target, card, graph, save(weights))
+
+
+def _rounded(tensor: Tensor) -> Tensor:
+    return (tensor.half() if tensor.is_floating_point() else tensor).contiguous()
 
 
 def _record(checkpoint: Checkpoint, terms: str) -> dict[str, Any]:
@@ -80,27 +87,31 @@ def _record(checkpoint: Checkpoint, terms: str) -> dict[str, Any]:
     }
 
 
-def _example(rows: int, columns: int, card: Card) -> tuple[Tensor, ...]:
+def _example(rows: int, columns: int, card: Card) -> dict[str, Tensor]:
     """The graph's inputs, for a picture of that many times `card.multiple`."""
     rng, shape = np.random.default_rng(0), (rows * card.multiple, columns * card.multiple)
     image = nn.functional.interpolate(torch.from_numpy(rng.uniform(-1, 1, (1, 3, 24, 24))), shape)
     known = torch.from_numpy(~simulate("blobs", shape, 0.5, rng))[None, None]
-    random = [(1, card.latent), (1, 1, *shape)][: 1 + card.sharp]
-    return image.float(), known.float(), *(torch.from_numpy(rng.standard_normal(size, np.float32)) for size in random)
+    inputs = {"image": image.float(), "known": known.float()}
+    if card.latent:
+        inputs["z"] = torch.from_numpy(rng.standard_normal((1, card.latent), np.float32))
+    if card.sharp:
+        inputs["noise"] = torch.from_numpy(rng.standard_normal(known.shape, np.float32))
+    return inputs
 
 
-def to_onnx(network: Hmat, card: Card) -> bytes:
+def to_onnx(network: Network, card: Card) -> bytes:
     shapes, example = None, _example(1, 1, card)
     if card.window > card.multiple:
         sides = {2: card.multiple * torch.export.Dim("rows"), 3: card.multiple * torch.export.Dim("columns")}
-        shapes, example = (sides, sides, None, sides)[: len(example)], _example(2, 3, card)
+        shapes, example = ([None if name == "z" else sides for name in example],), _example(2, 3, card)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            FinalStage(network).eval(),
-            example,
-            input_names=INPUTS[: len(example)],
-            output_names=["filled"],
+            Graph(network, example).eval(),
+            (list(example.values()),),
+            input_names=list(example),
+            output_names=["filled", "structure"] if card.family == "syformer" else ["filled"],
             dynamic_shapes=shapes,
             opset_version=20,
             verbose=False,
@@ -116,12 +127,12 @@ def to_onnx(network: Hmat, card: Card) -> bytes:
 
 
 @torch.no_grad()
-def check_agreement(network: Hmat, graph: bytes, card: Card) -> None:
+def check_agreement(network: Network, graph: bytes, card: Card) -> None:
     """Compare at the smallest size and, if sizes are free, at one that the export never saw."""
     session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
     for rows, columns in {(1, 1), (min(3, card.window // card.multiple), 1)}:
         example = _example(rows, columns, card)
-        (filled,) = session.run(None, {name: tensor.numpy() for name, tensor in zip(INPUTS, example, strict=False)})
-        gap = np.abs(filled - network(*example)[-1].numpy()).max()
+        mine = session.run(None, {name: tensor.numpy() for name, tensor in example.items()})
+        gap = np.abs(np.stack(mine) - torch.stack(Graph(network, example)(list(example.values()))).numpy()).max()
         if not gap <= TOLERANCE:
             raise SeccoError(f"The ONNX graph differs from PyTorch by {gap:.2g}, so no bundle was written.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from secco.bundle import Bundle
 from secco.errors import SeccoError
-from secco.networks.hmat import PRESETS, HmatConfig
+from secco.networks.families import PRESETS, NetworkConfig, family
 from secco.training import settings
 from secco.training.config import RECIPES, TrainingConfig
 from secco.training.weights import network_config
@@ -15,7 +15,7 @@ from secco.training.weights import network_config
 @dataclass(frozen=True)
 class Job:
     data: Path
-    network: HmatConfig
+    network: NetworkConfig
     training: TrainingConfig
     minutes: float | None = None
     steps: int | None = None
@@ -32,12 +32,14 @@ class Job:
         budgets = [budget for budget in (self.minutes, self.steps) if budget is not None]
         if not budgets or not all(budget > 0 for budget in budgets):
             raise SeccoError("Give a budget above zero: --minutes, --steps or both.")
+        if self.training.structure and family(self.network) != "syformer":
+            raise SeccoError("Only SyFormer draws a structure map. Set structure=0.")
         for side in self.training.crops:
             if side % self.network.multiple:
                 raise SeccoError(
                     f"Crops of {side} do not fit this network. Set crops to multiples of {self.network.multiple}."
                 )
-            if self.network.refiner_widths and side != self.network.tile:
+            if self.network.fixed_size and side != self.network.tile:
                 raise SeccoError(f"The refiner takes one size only. Set crops={self.network.tile}.")
 
     def progress(self, steps: int, seconds: float) -> float:
@@ -51,14 +53,19 @@ class Job:
 
 
 def configure(
-    preset: str, recipe: str | None, start_from: str | None, changes: Mapping[str, str]
-) -> tuple[HmatConfig, TrainingConfig]:
+    model: str | None, preset: str, recipe: str | None, start_from: str | None, changes: Mapping[str, str]
+) -> tuple[NetworkConfig, TrainingConfig]:
     """The preset's network, or the bundle's if one is started from, and the recipe, with `changes` applied."""
-    network = asdict(network_config(Bundle.open(start_from)) if start_from else PRESETS[preset])
-    training = asdict(RECIPES[recipe or preset])
+    base = network_config(Bundle.open(start_from)) if start_from else PRESETS[model or "hmat"][preset]
+    if model not in (None, family(base)):
+        raise SeccoError(f"{start_from}: holds a {family(base)} network, not {model}. Drop --model.")
+    recipes = RECIPES[family(base)]
+    if (recipe or preset) not in recipes:
+        raise SeccoError(f"{family(base)} has no recipe {recipe!r}. Choose from: {', '.join(recipes)}.")
+    network, training = asdict(base), asdict(recipes[recipe or preset])
     for name, value in changes.items():
         if name not in network | training:
             raise SeccoError(f"Unknown setting {name!r}. Choose from: {', '.join(network | training)}.")
         (network if name in network else training)[name] = value
-    shape, config = settings.build(HmatConfig, network), settings.build(TrainingConfig, training)
+    shape, config = settings.build(type(base), network), settings.build(TrainingConfig, training)
     return replace(shape, dual=True) if config.sharp else shape, config

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from secco.training.vgg import CONV4_3, CONV5_3, Vgg
+from secco.training.vgg import CONV4_3, CONV5_3, POOLS, Vgg
 
 
 def hole_means(error: Tensor, known: Tensor) -> Tensor:
@@ -52,3 +52,24 @@ class Perceptual(nn.Module):
     def forward(self, filled: Tensor, truth: Tensor) -> Tensor:
         pairs = zip((1 / 4, 1 / 2), self.features(filled), self.features(truth), strict=False)
         return torch.stack([weight * F.l1_loss(a.float(), b.float()) for weight, a, b in pairs]).sum()
+
+
+class PerceptualAndStyle(nn.Module):
+    """SyFormer's Eqs. 11 and 12: L1 between the features after VGG16's first three pools, and between their Grams."""
+
+    def __init__(self, weights: Path | None = None) -> None:
+        super().__init__()
+        self.features = Vgg(POOLS, weights)
+
+    def forward(self, generated: Tensor, truth: Tensor) -> dict[str, Tensor]:
+        pairs = [(a.float(), b.float()) for a, b in zip(self.features(generated), self.features(truth), strict=True)]
+        with torch.autocast(truth.device.type, enabled=False):
+            return {
+                "pooled_perceptual": torch.stack([F.l1_loss(a, b) for a, b in pairs]).sum(),
+                "gram": torch.stack([F.l1_loss(gram(a), gram(b)) for a, b in pairs]).sum(),
+            }
+
+
+def gram(features: Tensor) -> Tensor:
+    rows = features.flatten(2)
+    return rows @ rows.transpose(1, 2) / rows[0].numel()

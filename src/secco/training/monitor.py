@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
-from secco.networks.hmat import Hmat
+from secco.networks.families import Network
 from secco.training import losses
 from secco.training.batches import FINE_KINDS, Batch, Batches
 from secco.training.corpus import Picture, chances
@@ -32,7 +32,7 @@ def validation_sets(
     plain = replace(job.training, crops=(job.network.tile,), batch=VALIDATION_BATCH, zoom=0.5, turn=False, recolour=0)
     sets = {}
     for name, kinds in (("wide", ("brush",)), ("fine", FINE_KINDS)):
-        config = replace(plain, damage=kinds, coverage=(0.2, 0.5), fine_coverage=(0.02, 0.25), magnify=1)
+        config = replace(plain, damage=kinds, coverage=(0.2, 0.5), fine_coverage=(0.02, 0.25), magnify=1, structure=0)
         batches = Batches([picture.path for picture in pictures], drawn, config, real_masks=real_masks)
         sets[name] = [batches[number] for number in range(VALIDATION_BATCHES)]
     return sets
@@ -60,7 +60,7 @@ class Monitor:
         return means
 
     @torch.no_grad()
-    def validate(self, network: Hmat, step: int) -> dict[str, float]:
+    def validate(self, network: Network, step: int) -> dict[str, float]:
         """Mean PSNR inside the hole for each set. Also draws a sheet: damaged, filled and true rows."""
         device = next(network.parameters()).device
         scores = {}
@@ -68,9 +68,9 @@ class Monitor:
         for name, batches in self.sets.items():
             errors = []
             for number, batch in enumerate(batches):
-                image, known, _ = examples = batch.on(device)
+                image, known, *_ = examples = batch.on(device)
                 z = torch.randn(len(image), network.config.latent, generator=torch.Generator().manual_seed(number))
-                stages, unscored = examples.judged(network(image, known, z.to(device)))
+                stages, unscored = examples.judged(network(image, known, z.to(device)).stages)
                 filled = stages[-1].clamp(-1, 1)
                 errors.append(losses.hole_means(((filled - image) / 2).square(), unscored))
                 if number == 0:

@@ -56,6 +56,6 @@ class PaintingBatches(Batches):
         return crop
 
     def __getitem__(self, number: int) -> Batch:
-        layers, damage, _ = super().__getitem__(number)
+        layers, damage, *_ = super().__getitem__(number)
         lost = layers[..., 3] > 0
         return Batch(layers[..., :3].contiguous(), damage | lost, lost)

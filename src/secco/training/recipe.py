@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from accelerate import Accelerator
 from torch import Tensor, nn
 from torch.optim import Adam, Optimizer
 
-from secco.networks.critic import Critic
-from secco.networks.hmat import Hmat
+from secco.networks.critic import Critic, PatchCritic
+from secco.networks.families import Network
+from secco.networks.output import Output
 from secco.training import losses, sharp
 from secco.training.batches import Examples
 from secco.training.config import TrainingConfig
@@ -46,7 +48,7 @@ class Recipe:
 
     def __init__(
         self,
-        generator: Hmat,
+        generator: Network,
         config: TrainingConfig,
         accelerator: Accelerator,
         *,
@@ -56,10 +58,16 @@ class Recipe:
         self.generator = self._placed(generator).train()
         self.average = copy.deepcopy(generator).requires_grad_(False).eval()
         # One critic per stage; the coarse stage's is half as wide if a refined one follows.
-        widths = (config.critic_width // 2,) * (generator.refiner is not None) + (config.critic_width,)
+        widths = (config.critic_width // 2,) * generator.config.fixed_size + (config.critic_width,)
         self.critics = nn.ModuleList(
-            self._placed(Critic(min(config.crops), width, 4 * width)) for width in widths if config.adversarial
+            self._placed(
+                PatchCritic(width) if config.critic == "patch" else Critic(min(config.crops), width, 4 * width)
+            )
+            for width in widths
+            if config.adversarial
         )
+        pooled = config.pooled_perceptual or config.gram
+        self.pooled = self._placed(losses.PerceptualAndStyle(loss_network)) if pooled else None
         self.perceptual = self._placed(losses.Perceptual(loss_network)) if config.perceptual else None
         self.judge = self._placed(sharp.Judge(config, loss_network)) if config.likeness or config.realism else None
         self.all_critics = nn.ModuleList(self.critics)
@@ -68,7 +76,7 @@ class Recipe:
         self.generator_optimisers = optimisers(generator, config)
         self.critic_optimisers = []
         if parameters := list(self.all_critics.parameters()):
-            self.critic_optimisers.append(_optimiser(Adam, parameters, config.critic_rate, betas=(0.0, 0.99)))
+            self.critic_optimisers.append(_optimiser(Adam, parameters, config.critic_rate, betas=config.critic_betas))
         self.optimisers = self.generator_optimisers + self.critic_optimisers
         self.rates = [float(optimiser.param_groups[0]["lr"]) for optimiser in self.optimisers]
         alone_on_a_gpu = accelerator.device.type == "cuda" and accelerator.num_processes == 1
@@ -95,9 +103,10 @@ class Recipe:
             if count:
                 noise = torch.zeros_like(examples.known)
                 noise[:count].normal_()
-            stages, known = examples.judged(self.generator(image, examples.known, z, noise))
+            output = self.generator(image, examples.known, z, noise)
+            stages, known = examples.judged(output.stages)
             plain = [filled[count:] for filled in stages], image[count:], known[count:]
-            terms = self._generator_losses(*plain)
+            terms = self._generator_losses(*plain) | self._whole_picture_losses(output, examples)
             if count:
                 terms |= self._sharp_losses(stages[-1][:count], image[:count], known[:count])
         verdicts = terms.pop("feature_critic", None)
@@ -127,6 +136,17 @@ class Recipe:
             "contrast": sharp.contrast(filled, image, known),
         }
         return terms if self.judge is None else terms | self.judge(filled, image, known)
+
+    def _whole_picture_losses(self, output: Output, examples: Examples) -> dict[str, Tensor]:
+        """Those that judge known pixels too."""
+        terms = {} if self.pooled is None else self.pooled(output.generated, examples.image)
+        if self.config.known_l1:
+            terms["known_l1"] = losses.l1(output.generated, examples.image, 1 - examples.known, hole_normalised=True)
+        if output.structure is not None and examples.structure is not None:
+            terms["structure"] = F.l1_loss(
+                F.avg_pool2d(output.structure, self.config.structure_stride), examples.structure
+            )
+        return terms
 
     def _generator_losses(self, stages: list[Tensor], image: Tensor, known: Tensor) -> dict[str, Tensor]:
         terms = self._pixel_losses(stages, image, known)
@@ -171,6 +191,8 @@ class Recipe:
         torch._foreach_lerp_(
             list(self.average.parameters()), list(self.generator.parameters()), 1 - 0.5 ** (1 / half_life)
         )
+        for mine, theirs in zip(self.average.buffers(), self.generator.buffers(), strict=True):
+            mine.copy_(theirs)
 
     def _parts(self) -> dict[str, nn.Module | Optimizer]:
         networks = {"generator": self.generator, "average": self.average, "critics": self.all_critics}

@@ -1,5 +1,6 @@
 """CUDA graphs. A small network's step is thousands of tiny kernels, and launching them takes longer than they run."""
 
+import copy
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
@@ -45,11 +46,7 @@ class Replayed:
         return {name: term.clone() for name, term in recording.terms.items()}
 
     def _record(self, examples: Examples, penalise: bool) -> Recording:
-        image, known, lost = examples
-        graph, examples = (
-            torch.cuda.CUDAGraph(),
-            Examples(image.clone(), known.clone(), lost if lost is None else lost.clone()),
-        )
+        graph, examples = torch.cuda.CUDAGraph(), copy.deepcopy(examples)
         # The loader's thread goes on pinning memory meanwhile.
         with torch.cuda.graph(graph, self.pool, self.stream, capture_error_mode="thread_local"):
             return Recording(graph, examples, self.update(examples, penalise))

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from secco.bundle import Bundle
 from secco.damage.read import read_mask
 from secco.errors import SeccoError
-from secco.networks.hmat import Hmat
+from secco.networks.families import build
 from secco.scan import pictures_in
 from secco.training import corpus
 from secco.training.batches import Batches
@@ -98,7 +98,7 @@ def _train(run: Path, job: Job, checkpoint: Checkpoint | None, machine: Machine,
 
     torch.manual_seed(job.seed)
     parent = Bundle.open(job.start_from) if job.start_from and not checkpoint else None
-    network = load_network(parent, job.network) if parent else Hmat(job.network)
+    network = load_network(parent, job.network) if parent else build(job.network)
     recipe = Recipe(network, job.training, accelerator, loss_network=machine.loss_network)
     if checkpoint:
         recipe.load_state_dict(checkpoint.state)

@@ -12,6 +12,7 @@ from secco.errors import SeccoError
 
 VGG = "vgg16.tv_in1k"
 CONV4_3, CONV5_3 = 21, 28
+POOLS = (4, 9, 16)
 
 
 class Vgg(nn.Module):

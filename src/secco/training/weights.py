@@ -1,22 +1,30 @@
 """A bundle's trainable side: its network, in PyTorch."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from safetensors.torch import load
 
 from secco.bundle import WEIGHTS, Bundle
 from secco.errors import SeccoError
-from secco.networks.hmat import Hmat, HmatConfig
+from secco.networks.families import PRESETS, Network, NetworkConfig, build
 from secco.training import settings
 
 
-def network_config(bundle: Bundle) -> HmatConfig:
-    return settings.build(HmatConfig, bundle.card.network)
+def network_settings(family: str, values: Mapping[str, Any]) -> NetworkConfig:
+    return settings.build(type(PRESETS[family]["paper"]), values)
 
 
-def load_network(bundle: Bundle, config: HmatConfig | None = None) -> Hmat:
+def network_config(bundle: Bundle) -> NetworkConfig:
+    return network_settings(bundle.card.family, bundle.card.network)
+
+
+def load_network(bundle: Bundle, config: NetworkConfig | None = None) -> Network:
     """The bundle's weights in its own network, or in `config`'s. That may add layers, which start untrained."""
     own = network_config(bundle)
-    network = Hmat(config or own)
+    network = build(config or own)
     fresh = {} if network.config == own else network.state_dict()
+    fresh |= {name: tensor / 2 for name, tensor in fresh.items() if tensor.ndim > 1}  # so that they disturb little
     try:
         network.load_state_dict(fresh | load(bundle.read(WEIGHTS)))
     except RuntimeError:

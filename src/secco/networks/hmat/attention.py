@@ -6,8 +6,7 @@ from torch import Tensor, nn
 
 from secco.networks.layers.equalised import Linear
 from secco.networks.layers.kernels import attend
-
-FORBIDDEN = -1e4  # Eq. 5's minus infinity: finite, yet its exponential is exactly zero
+from secco.networks.layers.tokens import FORBIDDEN
 
 
 class WindowAttention(nn.Module):

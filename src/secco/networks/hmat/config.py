@@ -73,6 +73,10 @@ class HmatConfig:
             raise ValueError(f"tile must be a multiple of {self.multiple}")
 
     @property
+    def fixed_size(self) -> bool:
+        return bool(self.refiner_widths)
+
+    @property
     def strides(self) -> tuple[int, ...]:
         """Pixels per token in each transformer stage."""
         last = len(self.depths) - 1
@@ -92,7 +96,7 @@ COMPACT = HmatConfig(
     mask_channels=3,
     dim=96,
     heads=3,
-    depths=(2, 4, 6, 4, 2),
+    depths=(1, 4, 4, 4, 2),
     windows=(8, 8, 4, 8, 8),
     semantic_style=64,
     latent_style=32,
@@ -111,8 +115,8 @@ COMPACT = HmatConfig(
     fold=2,
     axial=True,
     stem_blocks=1,
-    encoder_blocks=(1, 0),
-    decoder_blocks=(1, 1),
+    encoder_blocks=(1, 2),
+    decoder_blocks=(1, 2),
 )
 
 TINY = replace(

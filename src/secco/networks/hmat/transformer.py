@@ -6,18 +6,10 @@ from torch import Tensor, nn
 
 from secco.networks.hmat.attention import WindowAttention
 from secco.networks.hmat.config import HmatConfig
-from secco.networks.layers.axial import AxialAttention
+from secco.networks.layers.axial import AxialBlock
 from secco.networks.layers.equalised import Linear, PartialConv
 from secco.networks.layers.resample import upsample
-
-
-def normalised(tokens: Tensor) -> Tensor:
-    """Layer norm without affine terms, whose gradients are inexact in bfloat16 on a CPU."""
-    return F.layer_norm(tokens, tokens.shape[-1:]).to(tokens.dtype)
-
-
-def residual_mlp(dim: int) -> nn.Sequential:
-    return nn.Sequential(Linear(dim, 2 * dim), Linear(2 * dim, dim, activate=False, gain=0.5))
+from secco.networks.layers.tokens import normalised, residual_mlp
 
 
 class FusionBlock(nn.Module):
@@ -45,20 +37,6 @@ class PreNormBlock(nn.Module):
         attended, valid = self.attention(normalised(x), valid)
         x = x + attended
         return x + self.mlp(normalised(x)), valid
-
-
-class AxialBlock(nn.Module):
-    """Not in the paper. Maps are (B, C, H, W), and `share` is (B, H, W)."""
-
-    def __init__(self, dim: int, heads: int) -> None:
-        super().__init__()
-        self.attention = AxialAttention(dim, heads, gain=0.5)
-        self.mlp = residual_mlp(dim)
-
-    def forward(self, x: Tensor, share: Tensor) -> Tensor:
-        x = x.permute(0, 2, 3, 1)
-        x = x + self.attention(normalised(x), share)
-        return (x + self.mlp(normalised(x))).permute(0, 3, 1, 2)
 
 
 class Stage(nn.Module):

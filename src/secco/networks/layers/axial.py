@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from secco.networks.layers.equalised import Linear
 from secco.networks.layers.kernels import attend
+from secco.networks.layers.tokens import normalised, residual_mlp
 
 
 class AxialAttention(nn.Module):
@@ -29,3 +30,17 @@ class AxialAttention(nn.Module):
         qkv = self.qkv(x)
         down = self.along_rows(qkv.transpose(1, 2), share.transpose(1, 2)).transpose(1, 2)
         return self.project(torch.cat([self.along_rows(qkv, share), down], dim=-1))
+
+
+class AxialBlock(nn.Module):
+    """Maps are (B, C, H, W), and `share` is (B, H, W)."""
+
+    def __init__(self, dim: int, heads: int) -> None:
+        super().__init__()
+        self.attention = AxialAttention(dim, heads, gain=0.5)
+        self.mlp = residual_mlp(dim)
+
+    def forward(self, x: Tensor, share: Tensor) -> Tensor:
+        x = x.permute(0, 2, 3, 1)
+        x = x + self.attention(normalised(x), share)
+        return (x + self.mlp(normalised(x))).permute(0, 3, 1, 2)

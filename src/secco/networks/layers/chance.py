@@ -4,27 +4,25 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from secco.networks.hmat.config import HmatConfig
 from secco.networks.layers.equalised import Conv
 
 
 class Chance(nn.Module):
     """Its weights start at zero, so the two modes agree until training parts them."""
 
-    def __init__(self, config: HmatConfig) -> None:
+    def __init__(self, widths: tuple[int, ...], stride: int, style: int = 0) -> None:
         super().__init__()
-        self.fold = config.fold
-        self.convs = nn.ModuleList(
-            Conv(2 * self.fold**2, width, 1, activate=False, gain=0.3) for width in (*config.decoder_widths, config.dim)
-        )
-        self.shift = nn.Parameter(torch.zeros(config.style))
+        self.stride = stride
+        self.convs = nn.ModuleList(Conv(2 * stride**2, width, 1, activate=False, gain=0.3) for width in widths)
+        self.shift = nn.Parameter(torch.zeros(style)) if style else 0.0
         for conv in self.convs:
             nn.init.zeros_(conv.get_parameter("weight"))
 
-    def forward(self, noise: Tensor, known: Tensor) -> tuple[list[Tensor], Tensor]:
-        """What to add to each skip and to the tokens, and what to add to the style."""
+    def forward(self, noise: Tensor | None, known: Tensor) -> tuple[list[Tensor], Tensor]:
+        """What to add to maps of `widths`, at `stride` and each doubling of it, and what to add to a style."""
+        noise = torch.zeros_like(known) if noise is None else noise
         sharp = noise.abs().amax((2, 3), keepdim=True).sign()
-        x = F.pixel_unshuffle(torch.cat([noise * (1 - known), sharp * (1 - known)], dim=1), self.fold)
+        x = F.pixel_unshuffle(torch.cat([noise * (1 - known), sharp * (1 - known)], dim=1), self.stride)
         maps = []
         for conv in self.convs:
             maps.append(conv(x.contiguous(memory_format=torch.channels_last)))
