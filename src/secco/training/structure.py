@@ -24,8 +24,8 @@ def structure_of(picture: NDArray[np.uint8], stride: int = 1) -> NDArray[np.uint
         down, across = ties(smooth, SIGMA / stride / 2**step)
         smooth, across = image.copy(), cv2.transpose(across)
         for share in SWEEPS:
-            smooth = cv2.transpose(_sweep(cv2.transpose(smooth), across * np.float32(share / 2)))
-            smooth = _sweep(smooth, down * np.float32(share / 2))
+            smooth = cv2.transpose(_sweep(cv2.transpose(smooth), across * np.float32(share)))
+            smooth = _sweep(smooth, down * np.float32(share))
     return cv2.convertScaleAbs(smooth, alpha=255)
 
 

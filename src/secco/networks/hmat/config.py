@@ -96,7 +96,7 @@ COMPACT = HmatConfig(
     mask_channels=3,
     dim=96,
     heads=3,
-    depths=(1, 4, 4, 4, 2),
+    depths=(1, 4, 6, 4, 2),
     windows=(8, 8, 4, 8, 8),
     semantic_style=64,
     latent_style=32,
@@ -115,8 +115,8 @@ COMPACT = HmatConfig(
     fold=2,
     axial=True,
     stem_blocks=1,
-    encoder_blocks=(1, 2),
-    decoder_blocks=(1, 2),
+    encoder_blocks=(1, 0),
+    decoder_blocks=(1, 1),
 )
 
 TINY = replace(
