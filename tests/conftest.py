@@ -54,3 +54,19 @@ def cli(monkeypatch, capsys):
         return stop.value.code, "".join(capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def vgg(tmp_path_factory):
+    """VGG16's layout with random weights, so that tests download nothing."""
+    import timm
+    import torch
+    from safetensors.torch import save_file
+
+    from secco.networks.vgg import VGG
+
+    torch.manual_seed(0)
+    weights = timm.create_model(VGG).state_dict()
+    path = tmp_path_factory.mktemp("vgg") / "vgg16.safetensors"
+    save_file({name: tensor for name, tensor in weights.items() if name.startswith("features")}, path)
+    return path

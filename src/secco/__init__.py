@@ -8,10 +8,15 @@ from secco.errors import SeccoError
 if TYPE_CHECKING:
     from secco.engine.arrays import restore
     from secco.engine.files import restore_file
+    from secco.engine.structure import structure_map
 
-__all__ = ["SeccoError", "restore", "restore_file"]
+__all__ = ["SeccoError", "restore", "restore_file", "structure_map"]
 
-_HOMES = {"restore": "secco.engine.arrays", "restore_file": "secco.engine.files"}
+_HOMES = {
+    "restore": "secco.engine.arrays",
+    "restore_file": "secco.engine.files",
+    "structure_map": "secco.engine.structure",
+}
 
 
 def __getattr__(name: str) -> object:

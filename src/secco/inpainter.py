@@ -23,8 +23,9 @@ class Inpainter(Protocol):
 
 
 class OnnxInpainter:
-    def __init__(self, bundle: Bundle, threads: int, *, sharp: bool = False) -> None:
+    def __init__(self, bundle: Bundle, threads: int, *, sharp: bool = False, output: str = "filled") -> None:
         """`sharp` asks for a crisp, likely fill in place of the one with the least error, if the model has both."""
+        self.output = output
         self.takes_noise, self.sharp = bundle.card.sharp, sharp and bundle.card.sharp
         self.window, self.multiple, self.latent = bundle.card.window, bundle.card.multiple, bundle.card.latent
         options = onnxruntime.SessionOptions()
@@ -51,5 +52,5 @@ class OnnxInpainter:
         if self.takes_noise:
             shape = inputs["known"].shape
             inputs["noise"] = rng.standard_normal(shape, np.float32) if self.sharp else np.zeros(shape, np.float32)
-        (filled,) = self.session.run(["filled"], inputs)
+        (filled,) = self.session.run([self.output], inputs)
         return (filled[0, :, :height, :width].transpose(1, 2, 0) + 1) / 2

@@ -1,11 +1,14 @@
 import subprocess
 import sys
 
+import pytest
 import torch
 
 from secco.training.checkpoint import Checkpoint
 
 SCRIPT = """
+import os
+import signal
 import sys
 from pathlib import Path
 
@@ -15,30 +18,42 @@ from secco.training import run
 from secco.training.job import Job, configure
 from secco.training.loop import fit
 
-pictures, folder = map(Path, sys.argv[1:])
+model, pictures, folder = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
 
 
-def fit_and_keep(recipe, batches, *arguments, **options):
-    status = fit(recipe, batches, *arguments, **options)
+def fit_and_keep(recipe, batches, checkpoint, monitor, target, **options):
+    status = fit(recipe, batches, checkpoint, monitor, target, **options)
     kept = {"weights": recipe.generator.state_dict() | recipe.critics.state_dict(), "pixels": batches[0].pixels}
-    torch.save(kept, folder / f"{recipe.accelerator.process_index}.pt")
+    torch.save(kept, target.with_name(f"{target.name}-{recipe.accelerator.process_index}.pt"))
+    recipe.accelerator.wait_for_everyone()
     return status
 
 
-run.fit = fit_and_keep
-job = Job(pictures, *configure(None, "tiny", None, None, {"adversarial": "0.1"}), minutes=0.03)
-run.start(folder / "run", job, run.Machine("cpu"))
+def stop_early(status):
+    if status.steps == 2:
+        os.kill(os.getpid(), signal.SIGTERM)
+
+
+run.fit, machine = fit_and_keep, run.Machine("cpu")
+job = Job(pictures, *configure(model, "tiny", None, None, {"adversarial": "0.1"}), steps=6, validation=0)
+run.start(folder / "whole", job, machine)
+assert run.start(folder / "resumed", job, machine, stop_early).steps == 3
+run.resume(folder / "resumed", machine)
 """
 
 
-def test_two_processes_learn_from_different_crops_and_hold_the_same_weights(pictures, tmp_path):
+@pytest.mark.parametrize("model", ["hmat", "syformer"])
+def test_two_processes_learn_from_different_crops_hold_the_same_weights_and_resume(model, pictures, tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
-    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"]
-    launch += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
-    subprocess.run([*launch, tmp_path / "script.py", pictures, tmp_path], check=True, timeout=200)
-    first, second = (torch.load(tmp_path / f"{rank}.pt") for rank in range(2))
+    # Without MPI, --multi_gpu is how Accelerate starts several processes, even on a CPU.
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
+    launch += ["--rdzv_backend=c10d", "--main_process_ip=127.0.0.1", "--main_process_port=0"]
+    subprocess.run([*launch, tmp_path / "script.py", model, pictures, tmp_path], check=True, timeout=200)
+    first, second, *resumed = (
+        torch.load(tmp_path / f"{run}-{rank}.pt") for run in ("whole", "resumed") for rank in (0, 1)
+    )
     assert not torch.equal(first["pixels"], second["pixels"])
-    torch.testing.assert_close(first["weights"], second["weights"], rtol=0, atol=0)
-    checkpoint = Checkpoint.load(tmp_path / "run")
-    assert checkpoint.steps > 1
-    assert checkpoint.crops == 2 * 4 * checkpoint.steps
+    for other in (second, *resumed):
+        torch.testing.assert_close(other["weights"], first["weights"], rtol=0, atol=0)
+    checkpoint = Checkpoint.load(tmp_path / "resumed")
+    assert (checkpoint.steps, checkpoint.crops) == (6, 2 * 4 * 6)

@@ -1,34 +1,23 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
-import timm
 import torch
 from safetensors.torch import save_file
 
-from secco.networks.hmat import PRESETS, Hmat
+from secco.networks import syformer
+from secco.networks.families import build
+from secco.networks.hmat import PRESETS
 from secco.training import losses, sharp
 from secco.training.batches import Batches
 from secco.training.config import RECIPES
 from secco.training.recipe import Recipe
 from secco.training.run import Machine
-from secco.training.vgg import VGG
-
-
-@pytest.fixture(scope="module")
-def vgg(tmp_path_factory):
-    """VGG16's layout with random weights, so that tests download nothing."""
-    torch.manual_seed(0)
-    weights = timm.create_model(VGG).state_dict()
-    path = tmp_path_factory.mktemp("vgg") / "vgg16.safetensors"
-    save_file({name: tensor for name, tensor in weights.items() if name.startswith("features")}, path)
-    return path
 
 
 def prepare(network, config, pictures, vgg=None):
     torch.manual_seed(0)
     accelerator = Machine().accelerator()
-    recipe = Recipe(Hmat(network), config, accelerator, loss_network=vgg)
+    recipe = Recipe(build(network), config, accelerator, loss_network=vgg)
     return recipe, Batches(sorted(pictures.iterdir()), np.ones(8), config)[0].on(accelerator.device)
 
 
@@ -123,3 +112,27 @@ def test_contrast_accepts_another_grain_but_not_blur_or_a_chequerboard():
         sharp.contrast(each, truth, torch.zeros(1, 1, 64, 64)) for each in (other, 0 * truth, board)
     )
     assert grain < 0.1 < 1 < min(blur, chequers)
+
+
+def test_syformers_paper_preset_takes_a_step_at_512_with_all_its_losses(pictures, vgg):
+    recipe, batch = prepare(syformer.PRESETS["paper"], replace(RECIPES["syformer"]["paper"], batch=1), pictures, vgg)
+    assert batch.image.shape == batch.structure.shape == (1, 3, 512, 512)
+    networks = [*recipe.generator.children(), *recipe.critics]
+    before = [[each.clone() for each in network.parameters()] for network in networks]
+    terms = recipe.step(batch, 0, 1.0)
+    assert terms.keys() == {"l1", "known_l1", "pooled_perceptual", "gram", "adversarial", "critic", "structure"}
+    assert all(0 < term < torch.inf for term in terms.values())
+    for network, old in zip(networks, before, strict=True):
+        assert all(each.isfinite().all() for each in network.parameters())
+        assert not all(map(torch.equal, network.parameters(), old))
+    assert all(map(torch.equal, recipe.average.buffers(), recipe.generator.buffers()))
+
+
+def test_the_perceptual_and_style_losses_follow_syformers_eqs_11_and_12(vgg):
+    loss, pictures = losses.PerceptualAndStyle(vgg), torch.rand(2, 1, 3, 16, 16)
+    perceptual = style = 0
+    for (a,), (b,) in zip(*map(loss.features, pictures), strict=True):
+        perceptual += (a - b).abs().mean()
+        style += (torch.einsum("cyx,dyx->cd", a, a) - torch.einsum("cyx,dyx->cd", b, b)).abs().mean() / a.numel()
+    assert a.shape == (256, 2, 2)
+    torch.testing.assert_close(loss(*pictures), {"pooled_perceptual": perceptual, "gram": style}, atol=0, rtol=1e-3)

@@ -8,13 +8,16 @@ import typer
 from secco.cli.adapt import adapt
 from secco.cli.console import say, warn
 from secco.cli.demo import demo
+from secco.cli.evaluate import evaluate
 from secco.cli.export import export
 from secco.cli.restore import restore
+from secco.cli.split import split
+from secco.cli.structure import structure
 from secco.cli.train import train
 from secco.errors import SeccoError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo, restore, adapt, train, export):
+for command in (demo, restore, structure, adapt, train, export, evaluate, split):
     app.command()(command)
 
 

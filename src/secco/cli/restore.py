@@ -20,7 +20,7 @@ def restore(
     output: Annotated[
         Path | None, Option("--output", "-o", help="A .png, .tif or .webp, or a folder.", show_default="NAME-restored")
     ] = None,
-    model: Annotated[str, Option(help="'hmat', or the path of a bundle.")] = "hmat",
+    model: Annotated[str, Option(help="'hmat', 'syformer', or the path of a bundle.")] = "hmat",
     quality: Annotated[
         Literal["fast", "best"], Option(help="'fast' is the network alone; 'best' adds the picture's own texture.")
     ] = "best",

@@ -73,8 +73,8 @@ def restore_in_place(
         raise SeccoError(f"quality is 'fast' or 'best', not {quality!r}.")
     if seed < 0 or (threads is not None and threads < 1):
         raise SeccoError("seed cannot be negative, and threads must be at least 1.")
-    pixels = _checked(image, damage)
-    threads = threads or _cores()
+    pixels = checked(image, damage)
+    threads = threads or cores()
     inpainter = load_model(model, quality, threads)
     damage = np.ascontiguousarray(damage)
     windows = plan(damage, inpainter.window, inpainter.multiple)
@@ -93,7 +93,7 @@ def load_model(model: Model, quality: Quality, threads: int | None) -> Inpainter
     if not isinstance(model, str | Path):
         return model
     path = locate(model).resolve()
-    return _session(path, path.stat().st_mtime_ns, quality, threads or _cores())
+    return _session(path, path.stat().st_mtime_ns, quality, threads or cores())
 
 
 @lru_cache(maxsize=4)
@@ -101,11 +101,11 @@ def _session(path: Path, modified: int, quality: Quality, threads: int) -> Inpai
     return OnnxInpainter(Bundle.open(path), threads, sharp=quality == "best")
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _checked(image: NDArray, damage: NDArray) -> NDArray:
+def checked(image: NDArray, damage: NDArray) -> NDArray:
     """A (H, W, bands) view of `image`."""
     if image.ndim not in (2, 3) or not image.size or (image.ndim == 3 and image.shape[2] > 4):
         raise SeccoError(f"image must be (height, width) or (height, width, 1 to 4 bands), not {image.shape}.")

@@ -18,12 +18,12 @@ def fill(
     missing = damage.copy()
     for window in windows:
         area, hole = pixels[window.box], missing[window.box]
-        image: NDArray = cv2.copyTo(to_rgb(area), (~hole).view(np.uint8))  # no inpainter sees what lay in the hole
+        image = visible(area, hole)
         filled: NDArray
         if window.scale == 1:
             filled = inpainter(image, hole, seed)
         else:
-            small = inpainter(*_shrink(image, hole, window.scale), seed)
+            small = inpainter(*shrink(image, hole, window.scale), seed)
             filled = cv2.resize(small, hole.shape[::-1], interpolation=cv2.INTER_CUBIC)
         mine = hole & window.owned()
         composite(area, filled, mine)
@@ -31,7 +31,12 @@ def fill(
         yield window
 
 
-def _shrink(image: NDArray[np.float32], hole: NDArray[np.bool_], scale: int) -> tuple[NDArray, NDArray[np.bool_]]:
+def visible(pixels: NDArray, hole: NDArray[np.bool_]) -> NDArray:
+    """RGB floats that are black in the hole, so that no inpainter sees what lay there."""
+    return cv2.copyTo(to_rgb(pixels), (~hole).view(np.uint8))
+
+
+def shrink(image: NDArray[np.float32], hole: NDArray[np.bool_], scale: int) -> tuple[NDArray, NDArray[np.bool_]]:
     """Average the known pixels of `image`, which is black in the hole. Mostly missing pixels stay missing."""
     size = [-(-side // scale) for side in hole.shape[::-1]]
     share = cv2.resize((~hole).astype(np.float32), size, interpolation=cv2.INTER_AREA)

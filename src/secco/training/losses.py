@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from secco.training.vgg import CONV4_3, CONV5_3, POOLS, Vgg
+from secco.networks.vgg import CONV4_3, CONV5_3, POOLS, Vgg
 
 
 def hole_means(error: Tensor, known: Tensor) -> Tensor:

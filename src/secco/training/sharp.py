@@ -11,12 +11,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from secco.networks.layers.equalised import Conv
+from secco.networks.vgg import BLOCK_ENDS, Vgg
 from secco.training.config import TrainingConfig
-from secco.training.vgg import Vgg
 
 WINDOW_STEP = 3  # odd, so that the generator's grid never lines up with VGG's
-TAPS = {2: 64, 7: 128, 14: 256, 21: 512, 28: 512}
-"""The channels of conv1_2, conv2_2, conv3_3, conv4_3 and conv5_3, by layer."""
 CONV5_FIELD = 196  # a smaller window shows conv5_3 mostly padding, and leaves it out
 CONTRAST_CELL = 32
 
@@ -26,7 +24,7 @@ class FeatureCritic(nn.Module):
         super().__init__()
         self.heads = nn.ModuleList(
             nn.Sequential(
-                Conv(TAPS[tap], width, stride, stride=stride, gain=TAPS[tap] ** 0.5),
+                Conv(BLOCK_ENDS[tap], width, stride, stride=stride, gain=BLOCK_ENDS[tap] ** 0.5),
                 Conv(width, width),
                 Conv(width, 1, 1, activate=False),
             )
@@ -47,7 +45,7 @@ class Judge(nn.Module):
     def __init__(self, config: TrainingConfig, weights: Path | None) -> None:
         super().__init__()
         self.config = config
-        self.vgg = Vgg(tuple(TAPS)[: 4 + (config.window >= CONV5_FIELD)], weights)
+        self.vgg = Vgg(tuple(BLOCK_ENDS)[: 4 + (config.window >= CONV5_FIELD)], weights)
         self.critic = FeatureCritic(self.vgg.taps, config.realism_width) if config.realism else None
 
     def forward(self, filled: Tensor, truth: Tensor, known: Tensor) -> dict[str, Tensor]:

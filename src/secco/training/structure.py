@@ -13,12 +13,11 @@ from numpy.typing import NDArray
 SIGMA, SMOOTHNESS, ROUNDS, FLOOR = 3.0, 0.015, 3, 1e-3
 SWEEPS = (16 / 21, 4 / 21, 1 / 21)
 
-Floats = NDArray[np.float32]
 
-
-def structure_of(picture: NDArray[np.uint8], stride: int = 1) -> NDArray[np.uint8]:
+def structure_of(picture: NDArray[np.uint8], stride: int = 1) -> NDArray:
     """The structure of (H, W, 3) RGB, at 1/`stride` of its size."""
     size = (picture.shape[1] // stride, picture.shape[0] // stride)
+    smooth: NDArray
     smooth = image = cv2.resize(picture, size, interpolation=cv2.INTER_AREA) / np.float32(255)
     for step in range(ROUNDS):
         down, across = ties(smooth, SIGMA / stride / 2**step)
@@ -29,14 +28,14 @@ def structure_of(picture: NDArray[np.uint8], stride: int = 1) -> NDArray[np.uint
     return cv2.convertScaleAbs(smooth, alpha=255)
 
 
-def ties(smooth: Floats, sigma: float) -> list[Floats]:
+def ties(smooth: NDArray, sigma: float) -> list[NDArray]:
     """How strongly each pixel is tied to the one below it and to the one on its right."""
 
-    def steps(image: Floats) -> list[Floats]:
+    def steps(image: NDArray) -> list[NDArray]:
         padded = cv2.copyMakeBorder(image, 0, 1, 0, 1, cv2.BORDER_REPLICATE)
         return [cv2.absdiff(padded[1:, :-1], image), cv2.absdiff(padded[:-1, 1:], image)]
 
-    def size(steps: Floats) -> Floats:
+    def size(steps: NDArray) -> NDArray:
         return np.maximum(cv2.transform(steps, np.full((1, 3), 1 / 3)), np.float32(FLOOR))
 
     down, across = steps(smooth)
@@ -47,7 +46,7 @@ def ties(smooth: Floats, sigma: float) -> list[Floats]:
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _sweep(image: Floats, ties: Floats) -> Floats:
+def _sweep(image: NDArray, ties: NDArray) -> NDArray:
     """Solve the tridiagonal system of every column, in place."""
     height, width, _ = image.shape
     ratios = np.zeros((height, width), np.float32)

@@ -63,7 +63,9 @@ class SyFormerConfig:
     """Take a map of noise, which turns the mean fill into a sharp one. A recipe with `sharp` crops sets this."""
 
     def __post_init__(self) -> None:
-        lengths = dict.fromkeys(("widths", "structure_widths", "kernels", "deform", "encoder_blocks"), (5,))
+        lengths: dict[str, tuple[int, ...]] = dict.fromkeys(
+            ("widths", "structure_widths", "kernels", "deform", "encoder_blocks"), (5,)
+        )
         lengths |= {"routes": (3,), "decoder_widths": (2,), "skip_blocks": (3, 0), "sketch_widths": (5, 4, 3)}
         for name, allowed in lengths.items():
             if len(getattr(self, name)) not in allowed:

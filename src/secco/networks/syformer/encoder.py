@@ -35,9 +35,7 @@ class RegionNorm(nn.Module):
         super().__init__()
         self.blend = nn.Parameter(torch.zeros(2, 3))
         self.gain, self.bias = nn.Parameter(torch.ones(channels)), nn.Parameter(torch.zeros(channels))
-        self.register_buffer(
-            "running", torch.stack([torch.zeros(channels), torch.ones(channels)])[:, None, :, None, None]
-        )
+        self.register_buffer("running", torch.stack([torch.zeros(channels), torch.ones(channels)])[:, :, None, None])
 
     def forward(self, x: Tensor, valid: Tensor) -> Tensor:
         x, counted = x.float(), valid.expand_as(x)
@@ -47,10 +45,10 @@ class RegionNorm(nn.Module):
             mean = (x * valid).sum(axes, keepdim=True) / count
             return torch.stack([mean, ((x - mean).square() * valid).sum(axes, keepdim=True) / count])
 
-        batch = self.running
+        batch = self.running[:, None]
         if self.training:
             batch = moments(0, 2, 3)
-            self.running.lerp_(batch.detach(), 0.1)
+            self.running.lerp_(batch.detach()[:, 0], 0.1)
         shares = self.blend.softmax(1)[:, :, None, None, None, None]
         mean, variance = shares[:, 0] * moments(2, 3) + shares[:, 1] * moments(1, 2, 3) + shares[:, 2] * batch
         normed = (x - mean) * (variance + 1e-5).rsqrt() * self.gain[:, None, None] + self.bias[:, None, None]

@@ -1,4 +1,4 @@
-"""VGG16, frozen, as the losses' eye."""
+"""VGG16, frozen, as the eye of the losses and of LPIPS."""
 
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from secco.errors import SeccoError
 VGG = "vgg16.tv_in1k"
 CONV4_3, CONV5_3 = 21, 28
 POOLS = (4, 9, 16)
+BLOCK_ENDS = {2: 64, 7: 128, 14: 256, CONV4_3: 512, CONV5_3: 512}
+"""The channels of conv1_2, conv2_2, conv3_3, conv4_3 and conv5_3, by layer."""
 
 
 class Vgg(nn.Module):

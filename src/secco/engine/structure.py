@@ -1,0 +1,30 @@
+"""SyFormer's structure map of a whole picture."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from secco.bands import colour_bands
+from secco.bundle import Bundle
+from secco.engine.arrays import checked, cores
+from secco.engine.fill import shrink, visible
+from secco.errors import SeccoError
+from secco.inpainter import OnnxInpainter
+
+
+def structure_map(image: ArrayLike, damage: ArrayLike, *, model: str | Path = "syformer") -> NDArray[np.uint8]:
+    """The shapes of `image` without its texture, completed across `damage`, as (H, W, 1 or 3) bytes.
+
+    The arguments are those of `restore`. A picture larger than the network's window is mapped at a reduced scale.
+    """
+    bundle, damage = Bundle.open(model), np.asarray(damage)
+    if bundle.card.family != "syformer":
+        raise SeccoError(f"{model}: draws no structure map. Use syformer, or a bundle of that family.")
+    pixels = checked(np.asarray(image), damage)
+    small = shrink(visible(pixels, damage), damage, -(-max(damage.shape) // bundle.card.window))
+    drawn = OnnxInpainter(bundle, cores(), output="structure")(*small, 0)
+    levels = np.rint(np.ascontiguousarray(drawn).clip(0, 1) * 255).astype(np.uint8)
+    bands = levels if colour_bands(pixels).shape[2] == 3 else cv2.cvtColor(levels, cv2.COLOR_RGB2GRAY)
+    return np.atleast_3d(cv2.resize(bands, damage.shape[::-1])).astype(np.uint8, copy=False)
