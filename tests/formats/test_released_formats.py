@@ -1,7 +1,7 @@
 """Files as each released format wrote them. Add a pair for every new format, and never replace one.
 
 They come from `secco train --preset tiny --steps 40`, stopped halfway, on the `pictures` fixture.
-Format 2 adds `--set sharp=0.5`.
+Format 2 adds `--set sharp=0.5`, and format 3 also `--model syformer`.
 """
 
 from dataclasses import replace
@@ -18,7 +18,7 @@ from secco.training.export import check_agreement
 from secco.training.weights import load_network
 
 
-@pytest.fixture(params=["1", "2"])
+@pytest.fixture(params=["1", "2", "3"])
 def folder(request):
     return Path(__file__).parent / request.param
 

@@ -57,6 +57,6 @@ def test_a_broken_picture_is_named_once_and_left_out(pictures, tmp_path, caplog)
 
 
 def test_the_schedule_warms_up_and_ends_annealed():
-    job = Job(Path(), *configure("compact", None, None, {}), minutes=10, steps=1000)
+    job = Job(Path(), *configure(None, "compact", None, None, {}), minutes=10, steps=1000)
     assert (job.progress(100, 300), job.progress(600, 300), job.progress(1, 700)) == (0.5, 0.6, 1)
     assert [job.rate_factor(progress) for progress in (0, 0.2, 0.65, 1)] == pytest.approx([0.01, 1, 0.5, 0])

@@ -4,15 +4,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import save
 
 import secco
 from secco.bundle import Bundle
+from secco.networks.families import build
 from secco.networks.hmat import PRESETS, Hmat
 from secco.training import export
 from secco.training.checkpoint import Checkpoint
 from secco.training.config import RECIPES
 from secco.training.job import Job, configure
-from secco.training.weights import load_network
+from secco.training.weights import load_network, network_config
 
 FORMATS = Path(__file__).parents[1] / "formats"
 WITH_REFINER = replace(
@@ -82,3 +84,24 @@ def test_a_damaged_or_hostile_checkpoint_is_refused(run):
     torch.save({"format": 1, "job": print}, path)
     with pytest.raises(secco.SeccoError, match="not a secco checkpoint"):
         Checkpoint.load(run)
+
+
+def test_a_network_may_grow_but_its_own_bundle_must_be_whole(tmp_path):
+    parent = Bundle.open(FORMATS / "2" / "model.secco")
+    weights = load_network(parent).state_dict()
+    grown = load_network(parent, replace(network_config(parent), depths=(2, 3, 1))).state_dict()
+    assert grown.keys() > weights.keys()
+    assert all(torch.equal(grown[name], tensor) for name, tensor in weights.items())
+    del weights["chance.shift"]
+    with pytest.raises(secco.SeccoError, match="do not fit"):
+        load_network(Bundle.write(tmp_path / "cut.secco", parent.card, b"", save(weights)))
+
+
+def test_syformer_with_its_published_norms_and_head_exports(tmp_path):
+    published = {"prefill": "0", "batch_norm": "1", "deform": "1,1,1,1,1", "skip_blocks": "", "source_share": "1"}
+    job = Job(tmp_path, *configure("syformer", "tiny", None, None, published), steps=1)
+    torch.manual_seed(0)
+    checkpoint = Checkpoint(job, "", {}, "", [], {"average": build(job.network).state_dict()}, steps=1)
+    bundle = export.write_bundle(checkpoint, tmp_path / "model.secco", terms="")
+    assert (bundle.card.family, bundle.card.latent, bundle.card.seeded) == ("syformer", 0, False)
+    assert load_network(bundle).config == job.network
