@@ -17,7 +17,7 @@ CELL = 8
 """Planning works on squares of this side, so it costs little beside filling."""
 CONTEXT = 64
 """How much of the surroundings a window takes in, in its own pixels."""
-DEEPEST = 96
+DEEPEST = 128
 """Losses that reach further than this from intact paint start at a reduced scale."""
 SOURCE_MARGIN = 96
 """How far around a shallow loss patch synthesis looks for paint."""

@@ -5,6 +5,8 @@ continues, and vague elsewhere. So the guide counts near intact paint, and where
 contrast as the real paint that was matched to it.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +25,19 @@ INVENTED = 16.0
 FALSE_GRAIN = 3.0
 """In the two finest octaves, a crisp guide with this many times the energy of real paint is drawing a grain that the
 picture lacks, such as hatching on a blurred background. Trust falls as the excess grows."""
+BOLD = 0.04
+"""Such a grain is faint. Marks of more than this amplitude are lines and edges, which real paint may merely fail to match."""
+
+
+class Band(NamedTuple):
+    """One octave of the guide, and the maps that set the trust in it."""
+
+    guide: NDArray
+    hole: NDArray
+    energy: NDArray
+    credit: NDArray
+    nearness: NDArray
+    suspicion: NDArray | float
 
 
 class Trust:
@@ -30,12 +45,13 @@ class Trust:
         reach = float(np.interp(crisp, (0, 1), TRUST))
         guide, hole, depth = level.guide, level.hole, level.depth
         sure = 1 / (1 + np.square(depth / max(SURE_DEPTH / level.scale, SURE_SHARE * level.deepest)))
-        self.bands: list[tuple[NDArray, NDArray, NDArray, NDArray, NDArray]] = []
-        self.crisp, self.scale = crisp, level.scale
+        self.bands: list[Band] = []
         while min(depth.shape) > 1 and depth.max() > reach / 2:
             band, guide = _split(guide)
-            credit = CONTRAST / (1 + crisp * np.square(depth / INVENTED))
-            self.bands.append((band, hole, _energy(band, hole), credit, sure * (1 - np.minimum(depth / reach, 1))))
+            energy, credit = _energy(band, hole), CONTRAST / (1 + crisp * np.square(depth / INVENTED))
+            fine = level.scale << len(self.bands) <= 2
+            suspicion = crisp / FALSE_GRAIN / (1 + energy / BOLD**2) if fine else 0.0
+            self.bands.append(Band(band, hole, energy, credit, sure * (1 - np.minimum(depth / reach, 1)), suspicion))
             hole, sure, depth = cv2.pyrDown(hole), cv2.pyrDown(sure), depth[::2, ::2] / 2
         self.tone, self.sure = guide, sure
 
@@ -43,12 +59,10 @@ class Trust:
         """`synthesis`, with each band of its Laplacian pyramid drawn toward the guide's."""
         if octave == len(self.bands):
             return cv2.blendLinear(self.tone, synthesis, self.sure, 1 - self.sure)
-        guide, hole, energy, credit, nearness = self.bands[octave]
+        guide, hole, energy, credit, nearness, suspicion = self.bands[octave]
         band, coarse = _split(synthesis)
         ratio = energy / _energy(band, hole)
-        trust = np.maximum(nearness, np.minimum(credit * ratio, 1))
-        if self.scale << octave <= 2:
-            trust /= np.maximum(self.crisp / FALSE_GRAIN * ratio, 1)
+        trust = np.maximum(nearness, np.minimum(credit * ratio, 1)) / np.maximum(suspicion * ratio, 1)
         coarse = cv2.pyrUp(self.pulled(coarse, octave + 1), dstsize=band.shape[1::-1])
         return cv2.add(cv2.blendLinear(guide, band, trust, 1 - trust), coarse)
 
