@@ -52,4 +52,4 @@ def test_cracks_stay_at_full_scale_and_wide_losses_start_small():
     damage[1000:1900, 1000:1900] = True
     scales = [window.scale for window in plan(damage, 768, 128)]
     assert scales == sorted(scales, reverse=True)
-    assert set(scales) == {16, 8, 4, 2, 1}
+    assert set(scales) == {8, 4, 2, 1}

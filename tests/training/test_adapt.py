@@ -30,7 +30,7 @@ def test_neither_damage_nor_held_back_paint_reaches_a_batch():
     white = np.where(hidden[..., None], np.uint8([255, 0, 0]), np.uint8(255))
     batches = PaintingBatches(white, hidden, replace(ADAPT, crops=(32, 64)), 0)
     for number in range(20):
-        pixels, damage, lost = batches[number]
+        pixels, damage, lost, _ = batches[number]
         assert (pixels[~lost] >= 254).all()
         assert (pixels[..., 0] == pixels[..., 1]).all()
         assert damage[lost].all()

@@ -64,8 +64,9 @@ def configure(
         raise SeccoError(f"{family(base)} has no recipe {recipe!r}. Choose from: {', '.join(recipes)}.")
     network, training = asdict(base), asdict(recipes[recipe or preset])
     for name, value in changes.items():
-        if name not in network | training:
+        target, key = network if name in network else training, name.removeprefix("recipe.")
+        if key not in target:
             raise SeccoError(f"Unknown setting {name!r}. Choose from: {', '.join(network | training)}.")
-        (network if name in network else training)[name] = value
+        target[key] = value
     shape, config = settings.build(type(base), network), settings.build(TrainingConfig, training)
     return replace(shape, dual=True) if config.sharp else shape, config
