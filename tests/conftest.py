@@ -12,6 +12,21 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """Keeps journals out of the user's own cache."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
+    return folder / "secco" / "jobs"
+
+
+@pytest.fixture
+def on_disk(monkeypatch):
+    """Makes every picture and mask count as large."""
+    for module in ("secco.raster", "secco.scan.stored"):
+        monkeypatch.setattr(f"{module}.IN_MEMORY", 0)
+
+
 def paint(height, width, seed=0):
     """Patches of colour with a grain: enough for a network to learn from."""
     rng = np.random.default_rng(seed)

@@ -9,10 +9,14 @@ if TYPE_CHECKING:
     from secco.engine.arrays import restore
     from secco.engine.files import restore_file
     from secco.engine.structure import structure_map
+    from secco.proof.record import read_dossier
+    from secco.proof.verify import verify
 
-__all__ = ["SeccoError", "restore", "restore_file", "structure_map"]
+__all__ = ["SeccoError", "read_dossier", "restore", "restore_file", "structure_map", "verify"]
 
 _HOMES = {
+    "read_dossier": "secco.proof.record",
+    "verify": "secco.proof.verify",
     "restore": "secco.engine.arrays",
     "restore_file": "secco.engine.files",
     "structure_map": "secco.engine.structure",

@@ -17,13 +17,12 @@ def write_demo(target: Path, *, overwrite: bool = False) -> None:
     """Crack and flake the sample, restore it, and save the two side by side."""
     check_target(target, overwrite=overwrite)
     scan, rng = Scan.open(SAMPLE), np.random.default_rng(2)
-    scan.pixels = scan.pixels[16:-20, 20:-20].copy()  # without the frame
-    shape = scan.pixels.shape[0], scan.pixels.shape[1]
+    picture = scan.pixels[16:-20, 20:-20].copy()  # without the frame
+    shape = picture.shape[0], picture.shape[1]
     damage = (
         simulate("cracks", shape, 0.03, rng)
         | simulate("flaking", shape, 0.04, rng)
         | simulate("blobs", shape, 0.05, rng)
     )
-    scan.pixels[damage] = PLASTER
-    scan.pixels = np.hstack([scan.pixels, restore(scan.pixels, damage)])
-    scan.save(target)
+    picture[damage] = PLASTER
+    scan.showing(np.hstack([picture, restore(picture, damage)])).save(target)

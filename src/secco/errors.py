@@ -1,5 +1,19 @@
 """The one exception that users are meant to read."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SeccoError(ValueError):
     """Bad input. The message is one line: the file, the cause and the way out."""
+
+
+@contextmanager
+def needing(group: str, subject: str = "This command") -> Iterator[None]:
+    """Turn a failed import into the install line of `group`."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SeccoError(
+            f'{subject} needs {error.name}. In secco\'s source folder, run: pip install ".[{group}]"'
+        ) from None

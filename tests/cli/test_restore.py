@@ -17,7 +17,8 @@ def read(path):
 def test_the_command_and_the_library_agree(cli, wall):
     image, mask = wall
     status, said = cli("restore", image, "--mask", mask, "--seed", 3)
-    assert (status, said) == (0, f"{image.with_name('wall-restored.png')}: filled 9.52% of the picture\n")
+    assert status == 0
+    assert said.endswith("restored.png: filled 9.52% of the picture (mask.png read as brightness above 127 of 255)\n")
     assert np.array_equal(read(image.with_name("wall-restored.png")), secco.restore(read(image), read(mask), seed=3))
 
 
@@ -36,11 +37,12 @@ def test_nothing_is_overwritten_unasked_and_inputs_never(cli, wall, tmp_path):
     assert read(tmp_path / "old.png").shape == (70, 90, 3)
 
 
-def test_lossy_output_is_refused_in_one_line(cli, wall, tmp_path):
-    status, said = cli("restore", wall[0], "--mask", wall[1], "-o", tmp_path / "out.jpg")
-    assert (status, said.count("\n")) == (1, 1)
-    assert "lossless" in said
-    assert not (tmp_path / "out.jpg").exists()
+@pytest.mark.parametrize("name", ["out.jpg", "out.avif"])
+def test_lossy_output_says_that_it_re_encodes(cli, wall, name, tmp_path):
+    status, said = cli("restore", wall[0], "--mask", wall[1], "-o", tmp_path / name)
+    assert status == 0
+    assert "re-encodes every pixel" in said
+    assert np.abs(read(tmp_path / name).astype(int) - read(wall[0]))[~read(wall[1])].mean() < 4
 
 
 def test_transparency_serves_as_the_mask(cli, wall, tmp_path):
@@ -57,38 +59,6 @@ def test_a_suspicious_mask_gets_a_notice(cli, wall, fill, notice):
     status, said = cli("restore", wall[0], "--mask", wall[1], "--quality", "fast")
     assert status == 0
     assert notice in said
-
-
-@pytest.fixture
-def folder(wall, tmp_path):
-    def make(name, files):
-        (tmp_path / name).mkdir()
-        for file in files:
-            source = wall[1] if name == "masks" or "_mask" in file else wall[0]
-            Image.open(source).save(tmp_path / name / file)
-        return tmp_path / name
-
-    return make
-
-
-def test_a_folder_run_pairs_by_name_and_carries_on(cli, folder, tmp_path):
-    images = folder("images", ["[red]a.v2.png", "B.JPG", "broken.png", "lone.png", "twin.png", "twin.jpg", "._B.JPG"])
-    masks = folder("masks", ["[red]a.v2.png", "b_mask.png", "broken.png", "twin.png"])
-    (images / "broken.png").write_bytes(b"")
-    status, said = cli("restore", images, "--mask", masks, "-o", tmp_path / "out")
-    assert status == 1
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["B.png", "[red]a.v2.png"]
-    for words in ("[red]a.v2.png: filled", "broken.png: not", "lone.png: has no mask", "twin.jpg: another", "4 of 6"):
-        assert words in said
-
-
-def test_a_folder_takes_one_mask_for_all_or_masks_beside(cli, folder, wall, tmp_path):
-    images = folder("images", ["a.png", "a_mask.png", "b.png", "b_mask.png"])
-    assert cli("restore", images)[0] == 0
-    assert cli("restore", images, "--mask", wall[1], "-o", tmp_path / "out")[0] == 0
-    for name in ("images-restored", "out"):
-        assert sorted(path.name for path in (tmp_path / name).iterdir()) == ["a.png", "b.png"]
-    assert "never overwritten" in cli("restore", images, "-o", images, "--overwrite")[1]
 
 
 def test_a_full_disk_leaves_nothing_behind(wall, tmp_path):

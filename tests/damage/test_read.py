@@ -4,8 +4,7 @@ import pytest
 from PIL import Image
 
 from secco import SeccoError
-from secco.damage.read import damage_for, read_mask
-from secco.scan import Scan
+from secco.damage.read import Marking, open_damaged, read_mask
 
 HOLE = np.zeros((60, 80), bool)
 HOLE[10:30, 20:50] = True
@@ -56,11 +55,12 @@ def test_a_second_grey_label_is_not_guessed_at(tmp_path):
 
 @pytest.fixture
 def damage(tmp_path):
-    def read(mask, invert=False, resize=False, grow=0):
+    def read(mask, invert=False, resize=False, grow=0, labels=()):
         Image.new("RGB", (80, 60)).save(tmp_path / "wall.png")
-        Image.fromarray(mask).save(tmp_path / "mask.png")
-        scan = Scan.open(tmp_path / "wall.png")
-        return damage_for(scan, tmp_path / "mask.png", invert=invert, resize=resize, grow=grow)
+        (mask if isinstance(mask, Image.Image) else Image.fromarray(mask)).save(tmp_path / "mask.png")
+        return open_damaged(tmp_path / "wall.png", tmp_path / "mask.png", Marking(invert, resize, grow, labels))[
+            1
+        ].marks
 
     return read
 
@@ -89,3 +89,30 @@ def test_invert_then_grow(damage):
 def test_a_full_mask_is_refused(damage):
     with pytest.raises(SeccoError, match=r"mask\.png.*--invert-mask"):
         damage(~BLACK)
+
+
+def test_labels_of_a_picture_go_by_value_index_or_colour(damage):
+    indices = HOLE.astype(np.uint8) * 2
+    indices[45:55, 60:75] = 1
+    indexed = Image.fromarray(indices)
+    indexed.putpalette([0, 0, 0, 128, 0, 0, 0, 128, 0])
+    assert np.array_equal(damage(indices, labels=("2",)), HOLE)
+    assert np.array_equal(damage(indexed, labels=("2",)), HOLE)
+    assert np.array_equal(damage(indexed.convert("RGB"), labels=("#008000",)), HOLE)
+    assert np.array_equal(damage(indexed, labels=("1", "2")), indices > 0)
+    assert np.array_equal(damage(indexed), indices > 0)
+    for label, cause in (("7", "no pixel"), ("loss", "no names")):
+        with pytest.raises(SeccoError, match=cause):
+            damage(indices, labels=(label,))
+
+
+@pytest.mark.parametrize("scale", [1, 0.3, 1.7])
+def test_strips_leave_no_trace(scale, on_disk, tmp_path):
+    marks = cv2.blur(np.random.default_rng(0).random((round(700 * scale), round(100 * scale))), (9, 9)) > 0.56
+    Image.fromarray(marks).save(tmp_path / "mask.png")
+    Image.new("L", (100, 700)).save(tmp_path / "wall.png")
+    _, damage = open_damaged(tmp_path / "wall.png", tmp_path / "mask.png", Marking(resize=True, grow=3))
+    scaled = cv2.resize(marks.astype(np.float32), (100, 700)) > 0.5
+    expected = cv2.distanceTransform((~scaled).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) <= 3
+    assert (damage.marks[:, :] != expected).mean() <= (0.1 if scale > 1 else 0.002)
+    assert damage.pixels == damage.marks[:, :].sum()

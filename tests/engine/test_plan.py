@@ -17,32 +17,46 @@ def damages(draw):
     return damage
 
 
+def filled_by(window, damage):
+    """Rows and columns in its box."""
+    return window.locate(*np.nonzero(window.owned() & window.view(damage[window.box])))
+
+
 @given(damages(), st.sampled_from([(768, 128), (256, 256), (768, 32), (64, 64)]))
 def test_every_damaged_pixel_is_filled_once_by_a_window_that_sees_paint(damage, limits):
-    missing = damage.copy()
+    missing, filled = damage.copy(), 0
     for window in plan(damage, *limits):
-        hole = missing[window.box]
-        mine = window.owned() & damage[window.box]
-        assert max(hole.shape) <= limits[0] * window.scale
+        hole, mine = missing[window.box], filled_by(window, damage)
+        assert max(window.view(hole).shape) <= limits[0] * window.scale
         assert hole[mine].all()
-        assert not hole.all()
-        hole[mine] = False
+        assert not window.view(hole).all()
+        hole[mine], filled = False, filled + len(mine[0])
     assert not missing.any()
+    assert filled == damage.sum()
 
 
 @given(damages())
 def test_every_damaged_pixel_is_resurfaced_once_by_a_window_that_sees_intact_paint(damage):
     visits = np.zeros(damage.shape, np.uint8)
     for window in plan_surfaces(damage):
-        assert not damage[window.box].all()
-        visits[window.box] += window.owned() & damage[window.box]
+        assert not window.view(damage[window.box]).all()
+        np.add.at(visits[window.box], filled_by(window, damage), 1)
     assert np.array_equal(visits, damage)
 
 
 def test_intact_areas_cost_nothing():
     damage = np.zeros((8000, 8000), bool)
-    damage[100:110, 100:110] = damage[7000:7010, 5000:5010] = True
+    damage[100:200, 100:200] = damage[7000:7100, 5000:5100] = True
     assert [damage[window.box].shape for window in plan(damage, 768, 128)] == [(256, 256)] * 2
+
+
+def test_scattered_specks_are_packed_onto_sheets():
+    damage = np.zeros((3001, 3003), bool)
+    for top, left in np.random.default_rng(0).integers(0, 2950, (300, 2)):
+        damage[top : top + (4, 30)[top % 2], left : left + (9, 30)[top % 2]] = True
+    windows = plan(damage, 768, 128)
+    assert sum(window.owned().size for window in windows) < damage.size / 2
+    assert sum(len(filled_by(window, damage)[0]) for window in windows) == damage.sum()
 
 
 def test_cracks_stay_at_full_scale_and_wide_losses_start_small():

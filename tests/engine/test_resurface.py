@@ -2,7 +2,8 @@ import cv2
 import numpy as np
 
 import secco
-from secco.engine.plan import CELL, plan_surfaces
+from secco.damage.cells import CELL
+from secco.engine.plan import plan_surfaces
 
 
 def test_no_seam_shows_where_windows_meet():

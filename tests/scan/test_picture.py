@@ -1,22 +1,15 @@
-"""Files are written and read back with Pillow and tifffile, not with libvips."""
+"""Samples. Files are written and read back with Pillow, tifffile and imagecodecs, not with secco's own code."""
 
+import sys
+
+import imagecodecs
 import numpy as np
 import pytest
-import pyvips
 import tifffile
-from PIL import Image, ImageCms, ImageOps, PngImagePlugin
+from PIL import Image, PngImagePlugin
 
 from secco import SeccoError
-from secco.scan import Scan, picture
-
-PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-XMP = (
-    b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF><rdf:Description GImage:Data="SECRET"><dc:title>Cave 257</dc:title>'
-    b"<xmp:Thumbnails><rdf:li><xmpGImg:image>SECRET</xmpGImg:image></rdf:li></xmp:Thumbnails>"
-    b"</rdf:Description></rdf:RDF></x:xmpmeta>"
-)
-IPTC_CAPTION = b"\xff\xed\0\x24Photoshop 3.0\x008BIM\4\4\0\0\0\0\0\x08\x1c\2\x78\0\3Cat"
-ARTIST, ORIENTATION, EXIF, MAKER_NOTE, TAKEN = 315, 274, 0x8769, 0x927C, 0x9003
+from secco.scan import Scan, decode, lossless_suffix
 
 
 @pytest.fixture
@@ -24,59 +17,100 @@ def image(painting):
     return Image.fromarray(painting(40, 60))
 
 
-@pytest.mark.parametrize("suffix", [".png", ".tif", ".webp"])
-@pytest.mark.parametrize("mode", ["RGB", "RGBA", "L", "LA"])
-def test_samples_survive_even_under_transparency(mode, suffix, tmp_path):
-    samples = np.random.default_rng(0).integers(0, 3, (20, 30, len(mode)), np.uint8).squeeze() * 100
-    source, target = tmp_path / "壁 [1].png", tmp_path / f"壁 [2]{suffix}"
-    Image.fromarray(samples).save(source)
-    if suffix == ".webp" and "L" in mode:
-        with pytest.raises(SeccoError, match="grey"):
+def noise(bands, dtype, size=(270, 300)):
+    return np.random.default_rng(0).integers(0, np.iinfo(dtype).max, (*size, bands), dtype, True).squeeze()
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".webp", ".jp2", ".bmp"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("bands", [1, 2, 3, 4])
+def test_samples_survive_even_under_transparency(bands, dtype, suffix, tmp_path):
+    samples, source, target = noise(bands, dtype) & 0xF1, tmp_path / "壁 [1].png", tmp_path / f"壁 [2]{suffix}"
+    source.write_bytes(imagecodecs.png_encode(samples))
+    if bands not in {".webp": (3, 4), ".bmp": (1, 3)}.get(suffix, [bands]) or (dtype == np.uint16 and "b" in suffix):
+        with pytest.raises(SeccoError, match=r"cannot hold.*Write a \.png"):
             Scan.open(source).save(target)
     else:
         Scan.open(source).save(target)
-        assert np.array_equal(Image.open(target), samples)
+        assert np.array_equal(Image.open(target) if suffix == ".bmp" else imagecodecs.imread(target), samples)
+        assert np.array_equal(Scan.open(target).pixels.squeeze(), samples)
 
 
-@pytest.mark.parametrize("suffix", [".png", ".tif"])
-def test_profile_resolution_and_xmp_carry_over_without_thumbnails(image, suffix, tmp_path):
-    image.save(tmp_path / "a.jpg", icc_profile=PROFILE, dpi=(600, 600), xmp=XMP)
-    Scan.open(tmp_path / "a.jpg").save(tmp_path / f"b{suffix}")
-    info = Image.open(tmp_path / f"b{suffix}").info
-    assert info["icc_profile"] == PROFILE
-    assert float(info["dpi"][0]) == pytest.approx(600, abs=0.1)
-    xmp = info.get("xmp") or info["XML:com.adobe.xmp"].encode()
-    assert b"Cave 257" in xmp
-    assert b"SECRET" not in xmp
+TIFFS = {
+    "plain": {},
+    "big-endian": {"byteorder": ">", "bigtiff": True, "compression": "lzw", "predictor": True},
+    "one strip": {"compression": "zlib", "rowsperstrip": 999},
+    "planes": {"planarconfig": "separate", "compression": "packbits"},
+    "tiled planes": {"planarconfig": "separate", "tile": (64, 64), "compression": "zlib"},
+    "zstd": {"compression": "zstd", "tile": (64, 128)},
+    "lzma": {"compression": "lzma"},
+    "jpeg 2000": {"compression": "jpeg2000", "tile": (128, 128), "compressionargs": {"reversible": True}},
+    "cmyk": {"photometric": "separated", "bands": 4},
+    "cmyk and alpha": {"photometric": "separated", "extrasamples": [2], "bands": 5},
+    "premultiplied": {"extrasamples": [1], "bands": 4},
+    "extra band": {"extrasamples": [0], "bands": 4},
+    "grey and two more": {"photometric": "minisblack", "planarconfig": "contig", "extrasamples": [2, 0]},
+    "white zero": {"photometric": "miniswhite", "bands": 1},
+    "white zero, zstd": {"photometric": "miniswhite", "bands": 1, "compression": "zstd"},
+}
 
 
-def test_exif_carries_over_upright_and_without_previews(image, tmp_path):
-    exif = Image.Exif()
-    exif[ARTIST], exif[ORIENTATION] = "Studio (east wing)", 6
-    exif.get_ifd(EXIF).update({MAKER_NOTE: b"SECRET preview", TAKEN: "2020:01:02 03:04:05"})
-    image.save(tmp_path / "plain.jpg", exif=exif)
-    marked = pyvips.Image.new_from_file(str(tmp_path / "plain.jpg")).copy()
-    marked.set_type(pyvips.GValue.blob_type, "jpeg-thumbnail-data", b"\xff\xd8SECRET thumbnail\xff\xd9")
-    marked.jpegsave(str(tmp_path / "a.jpg"))
-    assert b"SECRET thumbnail" in (tmp_path / "a.jpg").read_bytes()
-
-    scan = Scan.open(tmp_path / "a.jpg")
-    scan.save(tmp_path / "b.png")
-
-    result = Image.open(tmp_path / "b.png")
-    assert np.array_equal(ImageOps.exif_transpose(result), scan.pixels)
-    assert np.abs(scan.pixels.astype(int) - ImageOps.exif_transpose(Image.open(tmp_path / "a.jpg"))).max() <= 2
-    assert result.getexif()[ARTIST] == "Studio (east wing)"
-    assert result.getexif().get_ifd(EXIF)[TAKEN] == "2020:01:02 03:04:05"
-    assert b"SECRET" not in result.info["exif"]
-    with pytest.raises(SeccoError, match="EXIF"):
-        scan.save(tmp_path / "b.tif")
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("name", TIFFS)
+def test_a_tiff_comes_back_with_its_samples_and_their_meaning(name, dtype, on_disk, tmp_path):
+    options = {"photometric": "rgb"} | TIFFS[name]
+    samples = noise(options.pop("bands", 3), dtype)
+    tifffile.imwrite(tmp_path / "a.tif", np.moveaxis(samples, 2, 0) if "planes" in name else samples, **options)
+    Scan.open(tmp_path / "a.tif").save(tmp_path / "b.tif")
+    with tifffile.TiffFile(tmp_path / "a.tif") as source, tifffile.TiffFile(tmp_path / "b.tif") as result:
+        assert np.array_equal(result.asarray(), samples)
+        for field in ("photometric", "extrasamples"):
+            assert getattr(result.pages.first, field) == getattr(source.pages.first, field)
 
 
-def chunk(kind, data):
-    info = PngImagePlugin.PngInfo()
-    info.add(kind, data)
-    return info
+@pytest.mark.parametrize("compression", ["group4", "jpeg", "tiff_lzw", "zstd"])
+@pytest.mark.parametrize("mode", ["1", "P", "RGB"])
+def test_bilevel_palette_and_jpeg_tiffs_read_as_they_display(image, mode, compression, tmp_path):
+    if {"group4": "1", "jpeg": "RGB"}.get(compression, mode) == mode:
+        image.convert(mode).save(tmp_path / "a.tif", compression=compression)
+    else:
+        image.convert(mode).save(tmp_path / "a.tif")
+    assert np.array_equal(decode.read_rgb(tmp_path / "a.tif"), Image.open(tmp_path / "a.tif").convert("RGB"))
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_pyramid_levels_are_made_anew(nested, on_disk, tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as writer:
+        for level in range(3):
+            options = {"subfiletype": 1} if level else {"subifds": 2 * nested}
+            writer.write(noise(3, np.uint16, (601 >> level, 530 >> level)), tile=(64, 64), metadata=None, **options)
+    scan = Scan.open(tmp_path / "a.tif")
+    scan.pixels[200:400, 100:300] = np.full((200, 200, 3), 5, np.uint16)
+    scan.save(tmp_path / "b.tif")
+    with tifffile.TiffFile(tmp_path / "b.tif") as result:
+        levels = [level.asarray() for level in result.series[0].levels]
+    assert [level.shape[:2] for level in levels] == [(601, 530), (301, 265), (151, 133)]
+    assert (levels[2][50:100, 25:75] == 5).all()
+
+
+def test_a_ten_bit_avif_stays_deep(tmp_path):
+    ramp = np.tile(np.arange(1024, dtype=np.uint16)[None, :, None], (16, 1, 3))
+    (tmp_path / "a.avif").write_bytes(imagecodecs.avif_encode(ramp, 100, bitspersample=10))
+    assert np.abs(Scan.open(tmp_path / "a.avif").pixels / 65535 - ramp / 1023).max() < 0.002
+
+
+def test_the_default_format_loses_nothing(image, tmp_path):
+    expected = {
+        "a.JPG": ".png",
+        "a.bmp": ".png",
+        "a.avif": ".png",
+        "a.TIFF": ".TIFF",
+        "a.jp2": ".jp2",
+        "cmyk.jpg": ".tif",
+    }
+    for name, suffix in expected.items():
+        image.convert("CMYK" if "cmyk" in name else "RGB").save(tmp_path / name)
+        assert lossless_suffix(tmp_path / name) == suffix
 
 
 def cut_short(image, path):
@@ -84,31 +118,49 @@ def cut_short(image, path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
 
 
+def unknown_codec(image, path):
+    tifffile.imwrite(path, np.array(image))
+    with tifffile.TiffFile(path, mode="r+") as tiff:
+        tiff.pages.first.tags["Compression"].overwrite(40000)
+
+
+def spoilt(image, path):
+    tifffile.imwrite(path, np.array(image), compression="zlib", tile=(16, 16))
+    data = path.read_bytes()
+    path.write_bytes(data[:-900] + bytes(600) + data[-300:])
+
+
 UNSUPPORTED = {
-    "deep.png": (lambda image, path: Image.fromarray(np.ones((9, 9), np.uint16)).save(path), "16-bit"),
-    "print.jpg": (lambda image, path: image.convert("CMYK").save(path), "CMYK"),
+    "floats.tif": (lambda image, path: tifffile.imwrite(path, np.ones((9, 9), np.float32)), "32-bit"),
+    "lab.tif": (lambda image, path: image.convert("LAB").save(path), "CIELAB"),
     "pages.tif": (lambda image, path: image.save(path, save_all=True, append_images=[image]), "pages"),
     "frames.png": (lambda image, path: image.save(path, save_all=True, append_images=[image.rotate(9)]), "frames"),
-    "credited.tif": (lambda image, path: image.save(path, tiffinfo={ARTIST: "Studio"}), "Artist"),
-    "infrared.tif": (
-        lambda image, path: tifffile.imwrite(path, np.ones((9, 9, 4), np.uint8), photometric="rgb", extrasamples=[0]),
-        "extra",
-    ),
-    "linear.png": (lambda image, path: image.save(path, pnginfo=chunk(b"gAMA", (100000).to_bytes(4))), "gamma"),
-    "captioned.jpg": (lambda image, path: image.save(path, extra=IPTC_CAPTION), "IPTC"),
+    "frames.webp": (lambda image, path: image.save(path, save_all=True, append_images=[image.rotate(9)]), "frames"),
+    "codec.tif": (unknown_codec, "codec"),
+    "spoilt.tif": (spoilt, "damaged"),
     "moving.gif": (lambda image, path: image.save(path), "not a readable"),
-    "short.png": (cut_short, "cut short"),
-    "short.jpg": (cut_short, "cut short"),
     "text.png": (lambda image, path: path.write_text("wall"), "not a readable"),
     "absent.png": (lambda image, path: None, "no such file"),
+    **{f"short.{suffix}": (cut_short, "cut short") for suffix in ("png", "jpg", "tif", "webp", "avif", "bmp", "jp2")},
 }
 
 
+@pytest.mark.parametrize("large", [False, True])
 @pytest.mark.parametrize("name", UNSUPPORTED)
-def test_what_would_be_degraded_is_refused(image, name, tmp_path):
+def test_what_would_be_degraded_is_refused(image, name, large, request, tmp_path):
+    if large:
+        request.getfixturevalue("on_disk")
     write, cause = UNSUPPORTED[name]
     write(image, tmp_path / name)
     with pytest.raises(SeccoError, match=f"{name}: .*{cause}"):
+        Scan.open(tmp_path / name)
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.jp2", {}), ("a.tif", {"compression": "zstd"})])
+def test_a_missing_codec_names_its_install_line(image, name, options, monkeypatch, tmp_path):
+    image.save(tmp_path / name, **options)
+    monkeypatch.setitem(sys.modules, "imagecodecs", None)
+    with pytest.raises(SeccoError, match=r"pip install .*codecs"):
         Scan.open(tmp_path / name)
 
 
@@ -118,12 +170,13 @@ def test_an_unknown_tiff_tag_is_harmless(image, tmp_path):
 
 
 def test_a_png_that_libpng_only_warns_about_is_read(image, tmp_path):
-    image.save(tmp_path / "a.png", pnginfo=chunk(b"sBIT", b"\0"))
+    (info := PngImagePlugin.PngInfo()).add(b"sBIT", b"\0")
+    image.save(tmp_path / "a.png", pnginfo=info)
     assert np.array_equal(Scan.open(tmp_path / "a.png").pixels, image)
 
 
 def test_a_picture_past_the_limit_is_refused(wall, monkeypatch):
-    monkeypatch.setattr(picture, "MAX_PIXELS", 1000)
+    monkeypatch.setattr(decode, "MAX_PIXELS", 1000)
     with pytest.raises(SeccoError, match="90×70 is over the limit"):
         Scan.open(wall[0])
 

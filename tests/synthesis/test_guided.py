@@ -28,7 +28,7 @@ def test_a_repeating_ornament_is_carried_through_a_smudge(pool):
     motif = cv2.GaussianBlur(np.random.default_rng(0).random((13, 11, 3), np.float32), (0, 0), 1)
     picture = np.tile(motif, (10, 14, 1))[:120, :150]
     guide = smudged(picture)
-    filled = synthesise(guide, HOLE, ~HOLE, 0, pool, settled=~HOLE)
+    filled = synthesise(guide, HOLE, ~HOLE, 0, pool, settled=~HOLE).image
     assert np.abs(filled - picture)[HEART].mean() < np.abs(guide - picture)[HEART].mean() / 4
 
 
@@ -37,16 +37,16 @@ def test_what_a_crisp_guide_draws_deep_in_a_hole_gives_way_to_real_paint(pool, m
     depth = cv2.distanceTransform(HOLE.view(np.uint8), cv2.DIST_L2, 5)
     busyness = grain.measure(picture, ~HOLE)
     assert [grain.crispness(guide, busyness, HOLE, depth) for guide in (smudged(picture), picture)] == [0, 1]
-    crisp = synthesise(picture, HOLE, ~HOLE, 0, pool, settled=~HOLE)
+    crisp = synthesise(picture, HOLE, ~HOLE, 0, pool, settled=~HOLE).image
     monkeypatch.setattr(grain, "crispness", lambda *_: 0)
-    smooth = synthesise(picture, HOLE, ~HOLE, 0, pool, settled=~HOLE)
+    smooth = synthesise(picture, HOLE, ~HOLE, 0, pool, settled=~HOLE).image
     assert np.abs(crisp - picture)[HEART].mean() > 2 * np.abs(smooth - picture)[HEART].mean()
 
 
 def test_the_guide_sets_the_tone_and_the_paint_the_grain(pool):
     picture = np.random.default_rng(0).normal(0.5, 0.03, (120, 150, 1)).astype(np.float32).repeat(3, 2)
     picture += np.linspace(-0.2, 0.2, 150, dtype=np.float32)[:, None]
-    filled, other = (synthesise(smudged(picture), HOLE, ~HOLE, seed, pool, settled=~HOLE) for seed in (0, 1))
+    filled, other = (synthesise(smudged(picture), HOLE, ~HOLE, seed, pool, settled=~HOLE).image for seed in (0, 1))
     assert filled[HEART].mean() == pytest.approx(picture[HEART].mean(), abs=0.01)
     assert np.diff(filled[HEART], axis=0).std() > 0.6 * np.diff(picture[HEART], axis=0).std()
     assert not np.array_equal(filled, other)

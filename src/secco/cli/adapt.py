@@ -6,16 +6,15 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from secco.atomic import check_target
-from secco.cli.console import needing, progress_bar, say
-from secco.cli.options import Grow, InvertMask, ResizeMask
+from secco.cli.console import progress_bar, say
+from secco.cli.options import Grow, InvertMask, Labels, Mask, ResizeMask
+from secco.errors import needing
 
 
 def adapt(
     image: Annotated[Path, Argument(help="The painting to learn from.")],
     *,
-    mask: Annotated[
-        Path | None, Option(help="A mask, white where paint is missing.", show_default="the transparency")
-    ] = None,
+    mask: Mask = None,
     output: Annotated[Path, Option("--output", "-o", help="The bundle to write.")],
     model: Annotated[str, Option(help="The model to start from: 'hmat', or the path of a bundle.")] = "hmat",
     minutes: Annotated[float | None, Option(help="How long to train.", show_default="5")] = None,
@@ -24,6 +23,7 @@ def adapt(
     invert_mask: InvertMask = False,
     resize_mask: ResizeMask = False,
     grow: Grow = 0,
+    labels: Labels = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing bundle.")] = False,
     device: Literal["auto", "cpu", "cuda"] = "auto",
 ) -> None:
@@ -31,22 +31,18 @@ def adapt(
     with needing("train"):
         from secco.training.adapt import adapt
         from secco.training.run import Machine
-    import cv2
-
     from secco.bundle import Bundle
-    from secco.damage.read import damage_for
-    from secco.engine.samples import to_rgb
-    from secco.scan import Scan
+    from secco.damage.read import Marking, open_damaged
+    from secco.raster import whole
 
     parent = Bundle.open(model)
     check_target(output, overwrite=overwrite, inputs=(image, mask, parent.path))
-    scan = Scan.open(image)
-    damage = damage_for(scan, mask, invert=invert_mask, resize=resize_mask, grow=grow)
+    scan, damage = open_damaged(image, mask, Marking(invert_mask, resize_mask, grow, tuple(labels or ())))
     with progress_bar() as bar:
         task = bar.add_task(image.name, total=1)
         result = adapt(
-            cv2.convertScaleAbs(to_rgb(scan.pixels), alpha=255).view("uint8"),
-            damage,
+            scan.colours.to_bytes(whole(scan.pixels)),
+            whole(damage.marks),
             image,
             parent,
             output,

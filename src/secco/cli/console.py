@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from secco.errors import SeccoError
+from secco.progress import Watch
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -31,11 +31,16 @@ def progress_bar() -> "Progress":
 
 
 @contextmanager
-def needing(group: str) -> Iterator[None]:
-    """Turn a failed import into the install line of `group`."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise SeccoError(
-            f'This command needs {error.name}. In secco\'s source folder, run: pip install ".[{group}]"'
-        ) from None
+def stages(name: str) -> Iterator[Watch]:
+    """A bar that starts anew, with its own estimate, at each stage of the work on one file."""
+    with progress_bar() as bar:
+        task, current = bar.add_task(name, total=None), ""
+
+        def watch(stage: str, done: int, total: int) -> None:
+            nonlocal current
+            if stage != current or done < bar.tasks[0].completed:
+                current = stage
+                bar.reset(task, description=f"{stage} {name}")
+            bar.update(task, completed=done, total=total)
+
+        yield watch

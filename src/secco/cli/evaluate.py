@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from secco.cli.console import needing, progress_bar, say
-from secco.errors import SeccoError
+from secco.cli.console import progress_bar, say
+from secco.errors import SeccoError, needing
 
 
 class Baseline(StrEnum):

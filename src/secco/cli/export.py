@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from secco.atomic import check_target
-from secco.cli.console import needing, say
-from secco.errors import SeccoError
+from secco.cli.console import say
+from secco.errors import SeccoError, needing
 
 
 def export(

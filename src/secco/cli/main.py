@@ -14,10 +14,11 @@ from secco.cli.restore import restore
 from secco.cli.split import split
 from secco.cli.structure import structure
 from secco.cli.train import train
+from secco.cli.verify import verify
 from secco.errors import SeccoError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo, restore, structure, adapt, train, export, evaluate, split):
+for command in (demo, restore, verify, structure, adapt, train, export, evaluate, split):
     app.command()(command)
 
 

@@ -1,9 +1,17 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 InvertMask = Annotated[bool, Option("--invert-mask", help="Take black as the damage.")]
 ResizeMask = Annotated[bool, Option("--resize-mask", help="Scale the mask to the picture's size.")]
-Grow = Annotated[int, Option(min=0, metavar="PX", help="Widen the damage by this many pixels.")]
+Grow = Annotated[int, Option(min=0, max=1000, metavar="PX", help="Widen the damage by this many pixels.")]
+Labels = Annotated[
+    list[str] | None, Option("--label", metavar="NAME", help="Which of the mask's labels is damage. May be repeated.")
+]
+Mask = Annotated[
+    Path | None,
+    Option(help="White where paint is missing, or a LabelMe, COCO or GeoJSON file.", show_default="the transparency"),
+]

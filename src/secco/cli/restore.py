@@ -1,24 +1,35 @@
 """`secco restore`."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
-from secco.cli.console import progress_bar, say, warn
-from secco.cli.options import Grow, InvertMask, ResizeMask
-from secco.errors import SeccoError
+from secco.cli.console import progress_bar, say, stages, warn
+from secco.cli.options import Grow, InvertMask, Labels, ResizeMask
+from secco.errors import SeccoError, needing
+
+if TYPE_CHECKING:
+    from secco.engine.archive import Outcome
+    from secco.engine.order import Order
 
 
 def restore(
     image: Annotated[Path, Argument(help="A picture, or a folder of them.")],
     mask: Annotated[
         Path | None,
-        Option(help="A mask, white where paint is missing, or a folder of masks.", show_default="the transparency"),
+        Option(
+            help="White where paint is missing; a LabelMe, COCO or GeoJSON file; or a folder of masks.",
+            show_default="the transparency",
+        ),
     ] = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="A .png, .tif or .webp, or a folder.", show_default="NAME-restored")
+        Path | None,
+        Option(
+            "--output", "-o", help="A file, lossless unless .jpg or .avif, or a folder.", show_default="NAME-restored"
+        ),
     ] = None,
     model: Annotated[str, Option(help="'hmat', 'syformer', or the path of a bundle.")] = "hmat",
     quality: Annotated[
@@ -31,54 +42,87 @@ def restore(
     invert_mask: InvertMask = False,
     resize_mask: ResizeMask = False,
     grow: Grow = 0,
+    labels: Labels = None,
+    render: Annotated[
+        Literal["mimetic", "hatched", "neutral"], Option(help="Blend in, or stay distinguishable from the original.")
+    ] = "mimetic",
+    dossier: Annotated[Path | None, Option(help="A folder for the exact mask, infill, record and report.")] = None,
+    author: Annotated[str, Option(help="For the dossier: who answers for the restoration.", show_default=False)] = "",
+    sources: Annotated[list[str] | None, Option("--source", help="For the dossier: evidence. May be repeated.")] = None,
+    reasoning: Annotated[str, Option(help="For the dossier: why it was done so.", show_default=False)] = "",
+    claim: Annotated[Literal["hypothesis", "evidence-based"], Option(help="For the dossier.")] = "hypothesis",
     overwrite: Annotated[bool, Option("--overwrite", help="Replace existing results, but never an input.")] = False,
     threads: Annotated[int | None, Option(min=1, help="Cores to use.", show_default="all")] = None,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Spread the pictures over a Dask cluster.")] = None,
 ) -> None:
-    """Fill the damage in a picture, or in each picture of a folder."""
+    """Fill the damage in a picture, or in each picture under a folder."""
     from secco.bundle import Bundle
-    from secco.engine.arrays import load_model
-    from secco.engine.files import restore_file
-    from secco.engine.folders import Task, pair, single
+    from secco.damage.read import Marking
+    from secco.engine.files import default_output
+    from secco.engine.folders import Pairing, default_folder, pair, result_in
+    from secco.engine.method import Method
+    from secco.engine.order import Order
+    from secco.proof.record import Statement
 
-    tasks = pair(image, mask, output) if image.is_dir() else [single(image, mask, output)]
-    inpainter = load_model(model, quality, threads)
-    if variants > 1 and quality == "fast" and not Bundle.open(model).card.seeded:
+    seeded = Bundle.open(model).card.seeded
+    if variants > 1 and render == "neutral":
+        raise SeccoError("A neutral infill has one tone whatever the seed. Drop --variants.")
+    if variants > 1 and quality == "fast" and not seeded:
         raise SeccoError(f"At --quality fast, {model} gives one fill whatever the seed. Drop it to get variants.")
+    if output is None:
+        output = default_folder(image) if image.is_dir() else default_output(image)
+    elif not image.is_dir() and (output.is_dir() or not output.suffix):
+        output = result_in(output, image)
+    method = Method(model, quality, seed, render, threads)
+    marking = Marking(invert_mask, resize_mask, grow, tuple(labels or ()))
+    statement = Statement(claim, author, tuple(sources or ()), reasoning)
+    whole = Order(image, mask, output, dossier, method, marking, statement, overwrite)
 
-    def run(task: Task, seed: int) -> None:
-        with progress_bar() as bar:
-            shown = bar.add_task(task.image.name)
-            result = restore_file(
-                task.image,
-                task.mask,
-                task.output,
-                model=inpainter,
-                quality=quality,
-                seed=seed,
-                invert_mask=invert_mask,
-                resize_mask=resize_mask,
-                grow=grow,
-                overwrite=overwrite,
-                threads=threads,
-                progress=lambda done, total: bar.update(shown, completed=done, total=total),
-            )
-        if result.coverage:
-            say(f"{result.output}: filled {result.coverage * 100:.3g}% of the picture")
-        else:
-            say(f"{result.output}: unchanged, since {task.mask} marks no damage")
-        if result.coverage > 0.75 and task.mask and not invert_mask:
-            warn(f"{task.mask}: marks {result.coverage:.0%} as damage. If black is the damage, add --invert-mask.")
-
-    failures = 0
-    for task in tasks:
-        try:
-            if isinstance(task, SeccoError):
-                raise task
-            for number, variant in enumerate(task.variants(variants)):
-                run(variant, seed + number)
-        except (SeccoError, OSError) as error:
-            failures += 1
-            warn(error)
-    if failures and len(tasks) > 1:
-        warn(f"{failures} of {len(tasks)} pictures were not restored.")
+    pairing = pair(whole) if image.is_dir() else Pairing([whole])
+    for path in pairing.unused:
+        warn(f"{path}: matches no picture.")
+    for refusal in pairing.refused:
+        warn(refusal)
+    orders = [variant for order in pairing.orders for variant in order.variants(variants)]
+    outcomes = _on_cluster(orders, cluster) if cluster else _here(orders, receipts=image.is_dir())
+    failures = len(pairing.refused) + len({order.image for order, outcome in outcomes if not _told(order, outcome)})
+    if failures and (total := len(pairing.orders) + len(pairing.refused)) > 1:
+        warn(f"{failures} of {total} pictures were not restored.")
     raise typer.Exit(1 if failures else 0)
+
+
+def _here(orders: list["Order"], *, receipts: bool) -> Iterator[tuple["Order", "Outcome"]]:
+    from secco.engine.archive import attempt
+
+    for number, order in enumerate(orders, 1):
+        with stages(order.image.name + f" ({number} of {len(orders)})" * (len(orders) > 1)) as watch:
+            outcome = attempt(order, watch, receipts=receipts)
+        yield order, outcome
+
+
+def _on_cluster(orders: list["Order"], address: str) -> Iterator[tuple["Order", "Outcome"]]:
+    with needing("cluster"):
+        from secco.engine.cluster import spread
+
+    with progress_bar() as bar:
+        yield from bar.track(spread(orders, address, warn), len(orders), description=address)
+
+
+def _told(order: "Order", outcome: "Outcome") -> bool:
+    """Print the outcome, and return whether it is a success."""
+    from secco.engine.archive import Skipped
+
+    if isinstance(outcome, SeccoError):
+        warn(outcome)
+        return False
+    if isinstance(outcome, Skipped):
+        say(f"{order.output}: up to date, skipped")
+        return True
+    if outcome.coverage:
+        reading = f"{(order.mask or order.image).name} read as {outcome.reading}"
+        say(f"{order.output}: filled {outcome.coverage * 100:.3g}% of the picture ({reading})")
+    else:
+        say(f"{order.output}: unchanged, since {order.mask} marks no damage")
+    for notice in outcome.notices:
+        warn(notice)
+    return True

@@ -6,12 +6,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from secco.cli.console import say
-from secco.cli.options import Grow, InvertMask, ResizeMask
+from secco.cli.options import Grow, InvertMask, Labels, Mask, ResizeMask
 
 
 def structure(
     image: Annotated[Path, Argument(help="A picture.")],
-    mask: Annotated[Path | None, Option(help="White where paint is missing.", show_default="the transparency")] = None,
+    mask: Mask = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="A .png, .tif or .webp.", show_default="NAME-structure.png")
     ] = None,
@@ -19,20 +19,18 @@ def structure(
     invert_mask: InvertMask = False,
     resize_mask: ResizeMask = False,
     grow: Grow = 0,
+    labels: Labels = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing map, but never an input.")] = False,
 ) -> None:
     """Save SyFormer's structure map: the picture's shapes without its texture, completed across the damage."""
-    from dataclasses import replace
-
     from secco.atomic import check_target
-    from secco.damage.read import damage_for
+    from secco.damage.read import Marking, open_damaged
     from secco.engine.structure import structure_map
-    from secco.scan import Scan
+    from secco.raster import whole
 
     output = output or image.with_name(f"{image.stem}-structure.png")
     check_target(output, overwrite=overwrite, inputs=(image, mask))
-    scan = Scan.open(image)
-    damage = damage_for(scan, mask, invert=invert_mask, resize=resize_mask, grow=grow)
-    pixels = structure_map(scan.pixels, damage, model=model)
-    replace(scan, pixels=pixels).save(output)
+    scan, damage = open_damaged(image, mask, Marking(invert_mask, resize_mask, grow, tuple(labels or ())))
+    pixels = scan.colours.to_bytes(whole(scan.pixels))[..., : min(scan.colours.count, 3)]
+    scan.showing(structure_map(pixels, whole(damage.marks), model=model)).save(output)
     say(f"Wrote {output}")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from secco.cli.console import needing, progress_bar, say
-from secco.errors import SeccoError
+from secco.cli.console import progress_bar, say
+from secco.errors import SeccoError, needing
 
 if TYPE_CHECKING:
     from secco.training.job import Job

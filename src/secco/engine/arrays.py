@@ -1,25 +1,17 @@
 """Restoring an array."""
 
-import os
 from collections.abc import Callable
-from functools import lru_cache
-from itertools import chain
-from pathlib import Path
-from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from secco.bands import colour_bands
-from secco.bundle import Bundle, locate
-from secco.engine.fill import fill
-from secco.engine.plan import plan, plan_surfaces
+from secco.colours import Colours
+from secco.engine.canvas import Canvas
+from secco.engine.method import Method, Model, Quality, Render
 from secco.errors import SeccoError
-from secco.inpainter import Inpainter, OnnxInpainter
+from secco.progress import Watch, unwatched
 
-Quality = Literal["fast", "best"]
 Progress = Callable[[int, int], None]
-Model = str | Path | Inpainter
 
 
 def restore(
@@ -29,6 +21,7 @@ def restore(
     model: Model = "hmat",
     quality: Quality = "best",
     seed: int = 0,
+    render: Render = "mimetic",
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> NDArray:
@@ -42,6 +35,7 @@ def restore(
         quality: "fast" is the network alone, which has the lowest error but is smooth. "best" takes the
             network's sharp fill, and gives it a surface copied from the picture's intact paint.
         seed: The same input, model and seed give the same result.
+        render: "mimetic" blends in. "hatched" and "neutral" stay distinguishable from the original paint.
         threads: How many cores to use. By default, all that the process may.
         progress: Called with the number of windows done and their total.
 
@@ -55,54 +49,20 @@ def restore(
     >>> bool((filled[~damage] == wall[~damage]).all())
     True
     """
-    result = np.array(image, order="C")
-    restore_in_place(result, np.asarray(damage), model, quality, seed, threads, progress)
+    method, result, damage = (
+        Method(model, quality, seed, render, threads),
+        np.array(image, order="C"),
+        np.asarray(damage),
+    )
+    pixels = checked(result, damage)
+    method.apply(Canvas(pixels, np.ascontiguousarray(damage), Colours.of(pixels.shape[2])), reporting(progress))
     return result
 
 
-def restore_in_place(
-    image: NDArray,
-    damage: NDArray,
-    model: Model,
-    quality: Quality,
-    seed: int,
-    threads: int | None,
-    progress: Progress | None,
-) -> None:
-    if quality not in get_args(Quality):
-        raise SeccoError(f"quality is 'fast' or 'best', not {quality!r}.")
-    if seed < 0 or (threads is not None and threads < 1):
-        raise SeccoError("seed cannot be negative, and threads must be at least 1.")
-    pixels = checked(image, damage)
-    threads = threads or cores()
-    inpainter = load_model(model, quality, threads)
-    damage = np.ascontiguousarray(damage)
-    windows = plan(damage, inpainter.window, inpainter.multiple)
-    work, total = fill(pixels, damage, windows, inpainter, seed), len(windows)
-    if quality == "best":
-        from secco.engine.resurface import resurface  # numba takes a while to import
-
-        windows = plan_surfaces(damage)
-        work, total = chain(work, resurface(pixels, damage, windows, seed, threads)), total + len(windows)
-    for done, _ in enumerate(work, 1):
-        if progress:
-            progress(done, total)
-
-
-def load_model(model: Model, quality: Quality, threads: int | None) -> Inpainter:
-    if not isinstance(model, str | Path):
-        return model
-    path = locate(model).resolve()
-    return _session(path, path.stat().st_mtime_ns, quality, threads or cores())
-
-
-@lru_cache(maxsize=4)
-def _session(path: Path, modified: int, quality: Quality, threads: int) -> Inpainter:
-    return OnnxInpainter(Bundle.open(path), threads, sharp=quality == "best")
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def reporting(progress: Progress | None) -> Watch:
+    if progress is None:
+        return unwatched
+    return lambda stage, done, total: progress(done, total) if stage == "filling" else None
 
 
 def checked(image: NDArray, damage: NDArray) -> NDArray:
@@ -119,7 +79,7 @@ def checked(image: NDArray, damage: NDArray) -> NDArray:
         raise SeccoError("damage is true everywhere, which leaves no paint to go by. Is it inverted?")
     pixels = image.reshape(*damage.shape, -1)
     if image.dtype.kind == "f":
-        colours = colour_bands(pixels)
+        colours = pixels[..., : Colours.of(pixels.shape[2]).count]
         if not (((colours >= -0.01) & (colours <= 1.01)) | damage[..., None]).all():
             raise SeccoError("image has floats outside [0, 1], or NaN, outside the damage. Scale it first.")
     return pixels

@@ -1,15 +1,32 @@
 """Restoring a file."""
 
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from secco.atomic import check_target
-from secco.damage.read import damage_for
-from secco.engine.arrays import Model, Progress, Quality, restore_in_place
-from secco.scan import Scan, lossless_suffix
+from secco.atomic import check_target, replacing
+from secco.colours import white
+from secco.damage.read import Damage, Marking, open_damaged
+from secco.engine.arrays import Progress, reporting
+from secco.engine.canvas import Canvas
+from secco.engine.journal import Journal
+from secco.engine.method import Method, Model, Quality, Render
+from secco.engine.order import Order
+from secco.errors import SeccoError
+from secco.progress import Watch, unwatched
+from secco.proof.dossier import Dossier, dossier_files
+from secco.proof.record import Claim, Statement
+from secco.raster import strips
+from secco.scan import Header, Scan, lossless_suffix
+from secco.scan.formats import Format
+
+MOSTLY = 0.75
+
+Location = str | PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -17,6 +34,10 @@ class Restored:
     output: Path
     coverage: float
     """The share of the picture that was filled."""
+    reading: str
+    """What was taken as the damage, in words."""
+    notices: tuple[str, ...]
+    """What the user should know."""
 
 
 def default_output(image: Path) -> Path:
@@ -24,42 +45,120 @@ def default_output(image: Path) -> Path:
 
 
 def restore_file(
-    image: str | PathLike[str],
-    mask: str | PathLike[str] | None = None,
-    output: str | PathLike[str] | None = None,
+    image: Location,
+    mask: Location | None = None,
+    output: Location | None = None,
     *,
     model: Model = "hmat",
     quality: Quality = "best",
     seed: int = 0,
+    render: Render = "mimetic",
     invert_mask: bool = False,
     resize_mask: bool = False,
     grow: int = 0,
+    label: str | Sequence[str] = (),
+    dossier: Location | None = None,
+    author: str = "",
+    sources: str | Sequence[str] = (),
+    reasoning: str = "",
+    claim: Claim = "hypothesis",
     overwrite: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Restored:
-    """Fill the damage of the file `image`, and write the result losslessly.
+    """Fill the damage of the file `image`, and write the result.
 
     Args:
-        mask: A picture of the same size, white where paint is missing. Without one, the picture's own
-            transparency is the damage, and the result is opaque there.
-        output: A .png, .tif or .webp file. By default NAME-restored, beside the picture.
+        mask: A picture of the same size, white where paint is missing, or a LabelMe, COCO or GeoJSON file.
+            Without one, the picture's own transparency is the damage, and the result is opaque there.
+        output: By default NAME-restored, beside the picture and lossless.
         invert_mask: Take black as the damage.
         resize_mask: Scale a mask of the same proportions to the picture's size.
         grow: Widen the damage by this many pixels.
+        label: Which of the mask's labels are damage.
+        dossier: A folder for the exact mask, the infill, a record and a report.
+        author, sources, reasoning, claim: What the dossier says in a person's words.
         overwrite: Replace an existing output. The picture and the mask are never replaced.
 
     The other arguments are those of `restore`.
     """
-    source, mask = Path(image), None if mask is None else Path(mask)
-    target = default_output(source) if output is None else Path(output)
-    check_target(target, overwrite=overwrite, inputs=(source, mask))
+    order = Order(
+        Path(image),
+        None if mask is None else Path(mask),
+        default_output(Path(image)) if output is None else Path(output),
+        None if dossier is None else Path(dossier),
+        Method(model, quality, seed, render, threads),
+        Marking(invert_mask, resize_mask, grow, _several(label)),
+        Statement(claim, author, _several(sources), reasoning),
+        overwrite,
+    )
+    return carry_out(order, reporting(progress))
 
-    scan = Scan.open(source)
-    scan.check_fits(target)
-    damage = damage_for(scan, mask, invert=invert_mask, resize=resize_mask, grow=grow)
-    restore_in_place(scan.pixels, damage, model, quality, seed, threads, progress)
-    if mask is None:
-        scan.pixels[..., -1][damage] = 255
-    scan.save(target)
-    return Restored(target, np.count_nonzero(damage) / damage.size)
+
+def _several(texts: str | Sequence[str]) -> tuple[str, ...]:
+    return (texts,) if isinstance(texts, str) else tuple(texts)
+
+
+def carry_out(order: Order, watch: Watch = unwatched, sign: Callable[[Path], None] = lambda draft: None) -> Restored:
+    """`sign` sees the finished result before it takes its place."""
+    kind = _checked(order)
+    with closing(Journal(order.fingerprint)) as journal:
+        try:
+            scratch = next(folder for folder in order.output.absolute().parents if folder.exists())
+            scan, damage = open_damaged(order.image, order.mask, order.marking, scratch, watch)
+            dossier = order.dossier and Dossier(order.dossier, scan, damage)
+            canvas = Canvas(scan.pixels, damage.marks, scan.colours)
+            if order.mask is None:
+                _make_opaque(canvas)
+            order.method.apply(canvas, watch, journal=order.bundle and journal.open, trace=dossier and dossier.trace)
+            with replacing(order.output) as draft:
+                (scan.labelled() if damage.pixels else scan).write(draft, kind, watch)
+                sign(draft)
+                if dossier:
+                    dossier.write(order.provenance, order.statement, order.output.name, draft, watch)
+        except OSError as error:
+            if order.mask and error.filename == str(order.mask):
+                raise
+            cause = error.strerror or error
+            raise SeccoError(f"{order.output}: cannot be written ({cause}). Make room, or write elsewhere.") from None
+        journal.discard()
+    return Restored(order.output, damage.share, damage.reading, _notices(order, scan, damage, kind))
+
+
+def _checked(order: Order) -> Format:
+    """Refuse at once what would fail after the work."""
+    if order.statement != Statement() and not order.dossier:
+        raise SeccoError("An author, sources, reasoning and a claim go into a dossier. Add --dossier DIR.")
+    bundle = order.bundle
+    inputs = order.image, order.mask, bundle and bundle.path
+    check_target(order.output, overwrite=order.overwrite, inputs=inputs)
+    picture = Header.read(order.image)
+    for path in dossier_files(order.dossier, picture) if order.dossier else ():
+        check_target(path, overwrite=order.overwrite, inputs=inputs)
+        if path.resolve() == order.output.resolve():
+            raise SeccoError(f"{path}: is a file of the dossier. Choose another output.")
+    return picture.format_for(order.output)
+
+
+def _make_opaque(canvas: Canvas) -> None:
+    for box in strips(canvas.damage.shape):
+        if len(places := np.argwhere(canvas.damage[box])):
+            area = canvas.pixels[box]
+            samples = area[*places.T]
+            samples[:, canvas.colours.alpha] = white(area.dtype)
+            canvas.composite(box, area, places.T, samples)
+
+
+def _notices(order: Order, scan: Scan, damage: Damage, kind: Format) -> tuple[str, ...]:
+    notices = []
+    if damage.share > MOSTLY and order.mask and not order.marking.invert:
+        notices.append(f"{order.mask}: marks {damage.share:.0%} as damage. If black is the damage, add --invert-mask.")
+    if not kind.lossless:
+        depth = " at 8 bits" * (scan.dtype.itemsize > 1)
+        notices.append(
+            f"{order.output}: {kind.name} is lossy and re-encodes every pixel{depth}, intact ones too."
+            f" A {scan.roomy_suffix()} keeps them exact."
+        )
+    if "EXIF" not in kind.holds:
+        notices.append(f"{order.output}: {kind.name} cannot hold the label that marks a picture as inpainted.")
+    return tuple(notices)

@@ -1,39 +1,26 @@
-"""Run a plan over a picture, in place."""
-
-from collections.abc import Iterator
+"""The first pass: an inpainter fills each window."""
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from secco.engine.plan import Window
-from secco.engine.samples import composite, to_rgb
+from secco.engine.canvas import Paint, View
 from secco.inpainter import Inpainter
 
 
-def fill(
-    pixels: NDArray, damage: NDArray[np.bool_], windows: list[Window], inpainter: Inpainter, seed: int
-) -> Iterator[Window]:
-    """Fill (H, W, bands) `pixels`, yielding each window when done. Each continues from those before it."""
-    missing = damage.copy()
-    for window in windows:
-        area, hole = pixels[window.box], missing[window.box]
-        image = visible(area, hole)
-        filled: NDArray
-        if window.scale == 1:
-            filled = inpainter(image, hole, seed)
-        else:
-            small = inpainter(*shrink(image, hole, window.scale), seed)
-            filled = cv2.resize(small, hole.shape[::-1], interpolation=cv2.INTER_CUBIC)
-        mine = hole & window.owned()
-        composite(area, filled, mine)
-        hole &= ~mine
-        yield window
+def fill(view: View, inpainter: Inpainter, seed: int) -> Paint:
+    hole, scale = view.waiting, view.window.scale
+    image = hidden(view.image, hole)
+    if scale == 1:
+        return Paint(view.mine, inpainter(image, hole, seed)[view.mine])
+    small = inpainter(*shrink(image, hole, scale), seed)
+    return Paint(view.mine, cv2.resize(small, hole.shape[::-1], image, interpolation=cv2.INTER_CUBIC)[view.mine])
 
 
-def visible(pixels: NDArray, hole: NDArray[np.bool_]) -> NDArray:
-    """RGB floats that are black in the hole, so that no inpainter sees what lay there."""
-    return cv2.copyTo(to_rgb(pixels), (~hole).view(np.uint8))
+def hidden(image: NDArray[np.float32], hole: NDArray[np.bool_]) -> NDArray[np.float32]:
+    """Blacken the hole in place, so that no inpainter sees what lay there."""
+    cv2.bitwise_xor(image, image, image, hole.view(np.uint8))
+    return image
 
 
 def shrink(image: NDArray[np.float32], hole: NDArray[np.bool_], scale: int) -> tuple[NDArray, NDArray[np.bool_]]:

@@ -1,47 +1,88 @@
 """Restoring a folder: which mask and which output go with each picture."""
 
+import unicodedata
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from secco.engine.files import default_output
+from secco.damage.read import ANNOTATIONS
+from secco.engine.order import Order
 from secco.errors import SeccoError
-from secco.scan import lossless_suffix, pictures_in
+from secco.scan import files_in, lossless_suffix, pictures_in
+from secco.scan.folders import SUFFIXES
 
 MASK_SUFFIX = "_mask"
 
 
-@dataclass(frozen=True)
-class Task:
-    image: Path
-    mask: Path | None
-    output: Path
-
-    def variants(self, count: int) -> list["Task"]:
-        """The same task `count` times, with outputs numbered from 1. A single one keeps its name."""
-        names = (self.output.with_stem(f"{self.output.stem}-{number}") for number in range(1, count + 1))
-        return [replace(self, output=name) for name in names] if count > 1 else [self]
+@dataclass
+class Pairing:
+    orders: list[Order] = field(default_factory=list)
+    refused: list[SeccoError] = field(default_factory=list)
+    """Why each of the other pictures cannot be restored."""
+    unused: list[Path] = field(default_factory=list)
+    """Masks without a picture."""
 
 
-def single(image: Path, mask: Path | None, output: Path | None) -> Task:
-    """The task for one picture, whose `output` may be a folder."""
-    if output is not None and (output.is_dir() or not output.suffix):
-        output = _result_in(output, image)
-    return Task(image, mask, output or default_output(image))
-
-
-def _result_in(folder: Path, image: Path) -> Path:
+def result_in(folder: Path, image: Path) -> Path:
     return folder / image.with_suffix(lossless_suffix(image)).name
 
 
-def pair(images: Path, masks: Path | None, outputs: Path | None) -> list[Task | SeccoError]:
-    """A task for each picture directly in `images`, or the reason why it cannot have one.
+def default_folder(images: Path) -> Path:
+    return images.resolve().with_name(f"{images.resolve().name}-restored")
 
-    `masks` is one file for all, or a folder with NAME or NAME_mask for each picture. Without it, NAME_mask
-    is sought beside the picture, and failing that the picture's transparency is the damage.
+
+def pair(whole: Order) -> Pairing:
+    """An order for each picture under the folder `whole.image`. Results and dossiers mirror its subfolders.
+
+    The mask is one file for all, or a folder with NAME or NAME_mask for each picture. Without it, NAME_mask or
+    NAME.json is sought beside the picture, and failing that the picture's transparency is the damage.
     """
-    if outputs is None:
-        outputs = images.resolve().with_name(f"{images.resolve().name}-restored")
+    images, masks = whole.image, whole.mask
+    _check(images, masks, whole.output)
+    shared = masks if masks and masks.is_file() else None
+    beside = masks is None or masks.samefile(images)
+    others = [each.resolve() for each in (whole.output, whole.dossier, masks) if each]
+
+    def sought(paths: list[Path], root: Path) -> list[Path]:
+        """Results, dossiers and masks may lie within the folder that is searched."""
+        inside = [each for each in others if root.resolve() in each.parents]
+        return [path for path in paths if not any(path.resolve().is_relative_to(each) for each in inside)]
+
+    listed = sought(pictures_in(images, recursive=True), images)
+    if not (pictures := [path for path in listed if not _named_as_mask(path)]):
+        raise SeccoError(f"{images}: holds only masks. Give the folder of pictures.")
+    root, candidates = masks or images, defaultdict(list)
+    for path in () if shared else sought(files_in(root, {*SUFFIXES, *ANNOTATIONS}, recursive=True), root):
+        if _named_as_mask(path) or path.suffix.lower() in ANNOTATIONS or not beside:
+            candidates[_key(path, root).removesuffix(MASK_SUFFIX)].append(path)
+
+    targets = {path: result_in(whole.output / path.parent.relative_to(images), path) for path in pictures}
+    uses, stems = Counter(_plain(str(target)) for target in targets.values()), Counter(_plain(p.stem) for p in pictures)
+    inputs, pairing, taken = {path.resolve() for path in listed}, Pairing(), set()
+    for path, target in targets.items():
+        key = _key(path, images)
+        if key not in candidates and not beside and stems[_plain(path.stem)] == 1:
+            key = _plain(path.stem)  # a flat folder of masks serves where no name is repeated
+        taken.add(key)
+        found = [shared] if shared else candidates.get(key, [])
+        if beside:  # there, a JSON file may as well be a catalogue entry
+            found = [each for each in found if _named_as_mask(each)] or found
+        if uses[_plain(str(target))] > 1 or target.resolve() in inputs:
+            pairing.refused.append(SeccoError(f"{path}: another picture would also become {target}. Rename one."))
+        elif len(found) > 1:
+            pairing.refused.append(SeccoError(f"{path}: both {found[0]} and {found[1]} could be its mask. Remove one."))
+        elif masks and not found:
+            wanted = masks / path.relative_to(images).with_name(f"{path.stem}{MASK_SUFFIX}.png")
+            pairing.refused.append(SeccoError(f"{path}: has no mask in {masks}. Add {wanted}."))
+        else:
+            dossier = whole.dossier and whole.dossier / target.relative_to(whole.output)
+            mask = found[0] if found else None
+            pairing.orders.append(replace(whole, image=path, mask=mask, output=target, dossier=dossier))
+    pairing.unused = [path for key, paths in candidates.items() if key not in taken for path in paths]
+    return pairing
+
+
+def _check(images: Path, masks: Path | None, outputs: Path) -> None:
     if masks is not None and not masks.exists():
         raise SeccoError(f"{masks}: no such file or folder.")
     if outputs.is_file():
@@ -49,32 +90,15 @@ def pair(images: Path, masks: Path | None, outputs: Path | None) -> list[Task | 
     if outputs.exists() and any(folder and outputs.samefile(folder) for folder in (images, masks)):
         raise SeccoError(f"{outputs}: holds inputs, and inputs are never overwritten. Choose another output folder.")
 
-    pictures, shared = pictures_in(images), masks if masks and masks.is_file() else None
-    beside = masks is None or masks.samefile(images)
-    candidates = defaultdict(list)
-    for path in () if shared else pictures_in(masks or images):
-        stem = path.stem.casefold()
-        if stem.endswith(MASK_SUFFIX) or not beside:
-            candidates[stem.removesuffix(MASK_SUFFIX)].append(path)
-    pictures = [
-        path
-        for path in pictures
-        if not (shared and path.samefile(shared)) and not path.stem.casefold().endswith(MASK_SUFFIX)
-    ]
-    if not pictures:
-        raise SeccoError(f"{images}: holds only masks. Give the folder of pictures.")
 
-    targets = {path: _result_in(outputs, path) for path in pictures}
-    uses = Counter(target.name.casefold() for target in targets.values())
-    tasks: list[Task | SeccoError] = []
-    for path, target in targets.items():
-        found = [shared] if shared else candidates[path.stem.casefold()]
-        if uses[target.name.casefold()] > 1:
-            tasks.append(SeccoError(f"{path}: another picture would also become {target}. Rename one."))
-        elif len(found) > 1:
-            tasks.append(SeccoError(f"{path}: both {found[0]} and {found[1]} could be its mask. Remove one."))
-        elif masks and not found:
-            tasks.append(SeccoError(f"{path}: has no mask in {masks}. Add {path.stem}{MASK_SUFFIX}.png there."))
-        else:
-            tasks.append(Task(path, found[0] if found else None, target))
-    return tasks
+def _named_as_mask(path: Path) -> bool:
+    return path.stem.casefold().endswith(MASK_SUFFIX)
+
+
+def _key(path: Path, root: Path) -> str:
+    return _plain(path.relative_to(root).with_suffix("").as_posix())
+
+
+def _plain(name: str) -> str:
+    """As names compare on macOS and Windows."""
+    return unicodedata.normalize("NFC", name).casefold()

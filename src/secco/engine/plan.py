@@ -6,15 +6,17 @@ scale, and each finer scale fills the band around it. Thin damage is filled at f
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise, product
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-CELL = 8
-"""Planning works on squares of this side, so it costs little beside filling."""
+from secco.damage.cells import CELL, per_cell
+from secco.engine.sheets import gather
+from secco.engine.window import Window
+from secco.raster import Grid
+
 CONTEXT = 64
 """How much of the surroundings a window takes in, in its own pixels."""
 DEEPEST = 128
@@ -22,37 +24,20 @@ DEEPEST = 128
 SOURCE_MARGIN = 96
 """How far around a shallow loss patch synthesis looks for paint."""
 
-Box = tuple[slice, slice]
 
-
-@dataclass(frozen=True, eq=False)
-class Window:
-    box: Box
-    """The rows and columns to read. They start on a cell's corner."""
-    scale: int
-    """How many picture pixels make one of the window's, along a side."""
-    cells: NDArray[np.bool_]
-    """The cells of the box whose damage this window fills. Each damaged cell is in exactly one window's."""
-
-    def owned(self) -> NDArray[np.bool_]:
-        """`cells`, as pixels of the box."""
-        rows, columns = (side.stop - side.start for side in self.box)
-        return self.cells.repeat(CELL, 1).repeat(CELL, 0)[:rows, :columns]
-
-
-def plan(damage: NDArray[np.bool_], window: int, multiple: int) -> list[Window]:
-    """Windows of at most `window` pixels a side, coarse scales first. Some pixel must be intact.
+def plan(damage: Grid, window: int, multiple: int) -> list[Window]:
+    """Windows of at most `window` pixels a side, sheets and then coarse scales first. Some pixel must be intact.
 
     >>> damage = np.zeros((4000, 6000), bool)
-    >>> damage[1000:1010, 2000:2010] = True
+    >>> damage[1000:1100, 2000:2100] = True
     >>> [(each.box, each.scale) for each in plan(damage, 768, 128)]
-    [((slice(880, 1136, None), slice(1880, 2136, None)), 1)]
+    [((slice(920, 1176, None), slice(1920, 2176, None)), 1)]
     """
     waiting, depth = _survey(damage)
     context, deepest = min(CONTEXT, window // 4), min(DEEPEST, window // 4)
     reach = deepest // 2  # how far from intact paint a reduced scale fills, in its own pixels
     scale = 2 ** math.ceil(math.log2(depth.max() / reach)) if depth.max() > deepest else 1
-    windows: list[Window] = []
+    windows = gather(waiting, depth, damage.shape, window)
     while scale:
         due = waiting & (depth > reach * scale / 2) if scale > 1 else waiting
         waiting = waiting & ~due
@@ -63,11 +48,11 @@ def plan(damage: NDArray[np.bool_], window: int, multiple: int) -> list[Window]:
     return windows
 
 
-def plan_surfaces(damage: NDArray[np.bool_]) -> list[Window]:
+def plan_surfaces(damage: Grid) -> list[Window]:
     """Full-scale windows for patch synthesis. The deeper a loss, the more of its surroundings they take in."""
     damaged, depth = _survey(damage)
+    windows = gather(damaged, depth, damage.shape, 8 * SOURCE_MARGIN)
     _, losses = cv2.connectedComponents(damaged.view(np.uint8))
-    windows: list[Window] = []
     margin = SOURCE_MARGIN
     while damaged.any():
         deeper = np.isin(losses, np.unique(losses[depth > margin - CONTEXT / 2]))
@@ -76,20 +61,10 @@ def plan_surfaces(damage: NDArray[np.bool_]) -> list[Window]:
     return windows
 
 
-def _survey(damage: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], NDArray]:
+def _survey(damage: Grid) -> tuple[NDArray[np.bool_], NDArray]:
     """Which cells hold damage, and how many pixels each lies from one that holds paint."""
-    blind = _per_cell(damage, np.logical_and).view(np.uint8)
-    return _per_cell(damage, np.logical_or), cv2.distanceTransform(blind, cv2.DIST_L2, cv2.DIST_MASK_5) * CELL
-
-
-def _per_cell(damage: NDArray[np.bool_], combine: np.ufunc) -> NDArray[np.bool_]:
-    for _ in range(2):
-        cells = damage[::CELL].copy()
-        for offset in range(1, CELL):
-            rows = damage[offset::CELL]
-            combine(cells[: len(rows)], rows, out=cells[: len(rows)])
-        damage = np.ascontiguousarray(cells.T)
-    return damage
+    blind = per_cell(damage, np.logical_and).view(np.uint8)
+    return per_cell(damage, np.logical_or), cv2.distanceTransform(blind, cv2.DIST_L2, cv2.DIST_MASK_5) * CELL
 
 
 def _cover(

@@ -1,14 +1,11 @@
 """The second pass of quality "best": give a filled picture's fill the surface of its intact paint."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from secco.engine.plan import Window
-from secco.engine.samples import composite, to_rgb
+from secco.engine.canvas import Paint, View
 from secco.synthesis.guided import synthesise
 
 OVERRUN = 32
@@ -16,19 +13,10 @@ OVERRUN = 32
 takes that for its guide, so it carries on the same paint and no seam shows."""
 
 
-def resurface(
-    pixels: NDArray, damage: NDArray[np.bool_], windows: list[Window], seed: int, threads: int
-) -> Iterator[Window]:
-    """Repaint the `damage` of (H, W, bands) `pixels`, which is already filled, yielding each window when done."""
-    smooth = damage.copy()
-    with ThreadPoolExecutor(threads) as pool:
-        for window in windows:
-            area, waiting = pixels[window.box], smooth[window.box]
-            mine = waiting & window.owned()
-            beyond = cv2.distanceTransform((~mine).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3) / OVERRUN
-            hole, guide = waiting & (beyond < 1), to_rgb(area)
-            painted = synthesise(guide, hole, ~damage[window.box], seed, pool, settled=~waiting)
-            fade = (2 * beyond - 1).clip(0, 1)
-            composite(area, cv2.blendLinear(painted, guide, 1 - fade, fade), hole)
-            waiting &= ~mine
-            yield window
+def resurface(view: View, seed: int, pool: Executor) -> Paint:
+    """Repaint damage that is already filled."""
+    beyond = cv2.distanceTransform((~view.mine).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3) / OVERRUN
+    hole = view.waiting & (beyond < 1) if view.window.tiles is None else view.mine  # a sheet's squares overlap
+    painted, matches = synthesise(view.image, hole, ~view.damage, seed, pool, settled=~view.waiting)
+    fade = (2 * beyond - 1).clip(0, 1)
+    return Paint(hole, cv2.blendLinear(painted, view.image, 1 - fade, fade)[hole], matches)

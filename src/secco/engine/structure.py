@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from secco.bands import colour_bands
 from secco.bundle import Bundle
-from secco.engine.arrays import checked, cores
-from secco.engine.fill import shrink, visible
+from secco.colours import Colours
+from secco.engine.arrays import checked
+from secco.engine.fill import hidden, shrink
+from secco.engine.method import cores
 from secco.errors import SeccoError
 from secco.inpainter import OnnxInpainter
 
@@ -23,8 +24,9 @@ def structure_map(image: ArrayLike, damage: ArrayLike, *, model: str | Path = "s
     if bundle.card.family != "syformer":
         raise SeccoError(f"{model}: draws no structure map. Use syformer, or a bundle of that family.")
     pixels = checked(np.asarray(image), damage)
-    small = shrink(visible(pixels, damage), damage, -(-max(damage.shape) // bundle.card.window))
+    colours, damage = Colours.of(pixels.shape[2]), np.ascontiguousarray(damage)
+    small = shrink(hidden(colours.to_rgb(pixels), damage), damage, -(-max(damage.shape) // bundle.card.window))
     drawn = OnnxInpainter(bundle, cores(), output="structure")(*small, 0)
     levels = np.rint(np.ascontiguousarray(drawn).clip(0, 1) * 255).astype(np.uint8)
-    bands = levels if colour_bands(pixels).shape[2] == 3 else cv2.cvtColor(levels, cv2.COLOR_RGB2GRAY)
+    bands = levels if colours.count == 3 else cv2.cvtColor(levels, cv2.COLOR_RGB2GRAY)
     return np.atleast_3d(cv2.resize(bands, damage.shape[::-1])).astype(np.uint8, copy=False)

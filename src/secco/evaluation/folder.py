@@ -19,7 +19,7 @@ SHOWN = 6
 
 def _save(array: np.ndarray, folder: Path, case: Case) -> None:
     with replacing(folder / case.band / f"{case.name}.png") as draft:
-        Image.fromarray(array).save(draft, compress_level=3)
+        Image.fromarray(array).save(draft, "PNG", compress_level=3)
 
 
 def prepare(cases: Cases, folder: Path, advance: Callable[[], None]) -> None:

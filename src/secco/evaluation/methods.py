@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from skimage.restoration import inpaint_biharmonic
 
 from secco.bundle import GRAPH, Bundle
-from secco.engine.arrays import Quality, load_model, restore
+from secco.engine.arrays import restore
+from secco.engine.method import Quality, load_model
 from secco.errors import SeccoError
 from secco.evaluation.cases import Case, Cases, by_name
 from secco.scan import read_rgb

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from secco.engine.samples import composite
 from secco.errors import SeccoError
 from secco.evaluation import metrics
 from secco.evaluation.cases import Case, Cases
@@ -51,8 +50,7 @@ class Study:
                 tally, start = self.tallies[case.band, method.name], time.perf_counter()
                 given = method.fill(case)
                 tally.seconds.append(time.perf_counter() - start)
-                result = fills[case.band, method.name] = truth.copy()
-                composite(result, given / 255, case.damage)
+                result = fills[case.band, method.name] = np.where(case.damage[..., None], given, truth)
                 tally.altered += not np.array_equal(result, given)
                 for name, score in metrics.pixel_scores(truth, result, case.damage).items():
                     tally.scores[name].append(score)

@@ -1,24 +1,30 @@
 """Which files of a folder are pictures."""
 
+from collections.abc import Container
 from pathlib import Path
 
 from secco.errors import SeccoError
+from secco.scan.formats import BY_SUFFIX, NAMES
 
 # Wider than what can be opened, so that such a file is refused by name and not passed over.
-SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".avif", ".bmp", ".gif", ".heic", ".jp2", ".psd"}
+SUFFIXES = {*BY_SUFFIX, ".gif", ".heic", ".psd"}
 
 
-def pictures_in(folder: Path, *, recursive: bool = False) -> list[Path]:
-    """The pictures in `folder`, sorted, without hidden files and folders. There is at least one."""
+def files_in(folder: Path, suffixes: Container[str], *, recursive: bool) -> list[Path]:
+    """Sorted, without hidden files and folders."""
     if not folder.is_dir():
         raise SeccoError(f"{folder}: no such folder.")
-    paths = sorted(
+    return sorted(
         path
         for path in folder.glob("**/*" if recursive else "*")
-        if path.suffix.lower() in SUFFIXES
+        if path.suffix.lower() in suffixes
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and path.is_file()
     )
-    if not paths:
-        raise SeccoError(f"{folder}: holds no pictures. secco reads PNG, JPEG, WebP and TIFF.")
+
+
+def pictures_in(folder: Path, *, recursive: bool = False) -> list[Path]:
+    """There is at least one."""
+    if not (paths := files_in(folder, SUFFIXES, recursive=recursive)):
+        raise SeccoError(f"{folder}: holds no pictures. secco reads {NAMES}.")
     return paths

@@ -1,89 +1,132 @@
 """What a result inherits from its source: profile, resolution and descriptions, but no small copy of the picture."""
 
-import re
-from pathlib import Path
+import io
+import math
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 
-import pyvips
-from PIL import ExifTags, Image
-from PIL.PngImagePlugin import PngImageFile
+from PIL import Image, ImageCms
 
-from secco.errors import SeccoError
+from secco.scan import tags, xmp
+from secco.scan.tags import EXIF, GPS, MAIN, Tag
 
-KEPT = re.compile(r"icc-profile-data|resolution-unit|image-description|png-comment-.*|exif-ifd[0234]-.*")
-DROPPED = re.compile(r"exif-ifd\d-MakerNote|png-comment-\d+-(Raw profile|XML:com|Thumb).*")
-XMP_PICTURES = re.compile(
-    rb"<((?:xmp|xap):Thumbnails|(?:xmpGImg|xapGImg):image|(?:GImage|GDepth):Data)\b[^>]*(?<!/)>.*?</\1\s*>"
-    rb"|\s(?:(?:xmpGImg|xapGImg):image|(?:GImage|GDepth):Data)\s*=\s*(\"[^\"]*\"|'[^']*')",
-    re.DOTALL,
-)
-# Artist, Copyright, Make, Model, DocumentName, IPTC, EXIF, GPS and GeoTIFF's keys.
-UNCARRIED_TIFF_TAGS = {315, 33432, 271, 272, 269, 33723, 34665, 34853, 34735}
-IPTC_CREDITS = re.compile(rb"\x1c\x02[\x50\x6e\x74\x78]")  # by-line, credit, copyright or caption
-# libvips writes these into the EXIF of every file it saves; they say nothing that the file does not.
-ROUTINE_EXIF = re.compile(
-    r".*-(Orientation|.Resolution|ResolutionUnit|YCbCrPositioning|\w+Version|ComponentsConfiguration|Color[Ss]pace|Pixel.Dimension)"
-)
+INCH, CENTIMETRE = 2, 3
+ORIENTATION, X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT = 274, 282, 283, 296
+GEOTIFF = {33550, 33922, 34264, 34735, 34736, 34737}
+KEPT_NUMBERS = GEOTIFF | {301, 318, 319, 18246, 18249, *range(40091, 40096)}
+"""Beside all text: colorimetry, ratings, and the descriptions that Windows writes."""
+DROPPED = {700, 33723, 37500, 40962, 40963, 40965, 59932}
+"""XMP and IPTC, which travel apart; the maker note, which often holds a preview; stale sizes, offsets and padding."""
+TEXT_TAGS = {"Title": 269, "Description": 270, "Software": 305, "Author": 315, "Copyright": 33432}
+"""PNG's keywords as TIFF tags."""
 
 
-def carry_over(source: pyvips.Image, result: pyvips.Image) -> pyvips.Image:
-    """`result` with the metadata of `source`. On saving, libvips cuts from the EXIF block whatever has no field."""
-    result = result.copy(xres=source.xres, yres=source.yres)
-    for name in _kept(source):
-        result.set_type(source.get_typeof(name), name, source.get(name))
-    if has_exif(source):
-        result.set_type(pyvips.GValue.blob_type, "exif-data", _without_previews(source.get("exif-data")))
-    if source.get_typeof("xmp-data"):
-        result.set_type(pyvips.GValue.blob_type, "xmp-data", XMP_PICTURES.sub(b"", source.get("xmp-data")))
-    return result
+@dataclass(frozen=True)
+class Layout:
+    """How a TIFF stores its samples."""
+
+    compressed: bool = True
+    tiled: bool = False
+    levels: int = 0
+    """Halved copies, which are made anew from the result."""
+    levels_nested: bool = False
+    zero_is_white: bool = False
 
 
-def has_exif(source: pyvips.Image) -> bool:
-    return any(name.startswith("exif-ifd") and not ROUTINE_EXIF.fullmatch(name) for name in _kept(source))
+@dataclass(frozen=True)
+class Metadata:
+    profile: bytes = b""
+    resolution: tuple[float, float, int] | None = None
+    """Pixels per `INCH` or `CENTIMETRE`, across and down."""
+    exif: tags.Exif = field(default_factory=dict)
+    xmp: bytes = b""
+    iptc: bytes = b""
+    text: dict[str, str] = field(default_factory=dict)
+    colour_chunks: dict[bytes, bytes] = field(default_factory=dict)
+    """PNG's ways to describe colour without a profile."""
+    xml_boxes: tuple[bytes, ...] = ()
+    """JPEG 2000's."""
+    layout: Layout = Layout()
+
+    def cleaned(self, orientation: int) -> "Metadata":
+        """As read from a file, made fit for a result that has been turned upright."""
+        main, resolution = self.exif.get(MAIN, {}), self.resolution or _resolution_in(self.exif.get(MAIN, {}))
+        if resolution and orientation > 4:
+            resolution = resolution[1], resolution[0], resolution[2]
+        exif = {
+            MAIN: {code: tag for code, tag in main.items() if tag.kind == tags.TEXT or code in KEPT_NUMBERS},
+            EXIF: self.exif.get(EXIF, {}),
+            GPS: self.exif.get(GPS, {}),
+        }
+        exif = {name: {code: tag for code, tag in each.items() if code not in DROPPED} for name, each in exif.items()}
+        return replace(self, resolution=resolution, exif=exif, xmp=xmp.cleaned(self.xmp))
+
+    @property
+    def dpi(self) -> tuple[float, float] | None:
+        if self.resolution is None:
+            return None
+        across, down, unit = self.resolution
+        return (across, down) if unit == INCH else (across * 2.54, down * 2.54)
+
+    @property
+    def has_exif(self) -> bool:
+        return any(self.exif.values())
+
+    def with_text_as_tags(self) -> "Metadata":
+        """For formats without text of their own."""
+        named = {code: Tag.text(self.text[key]) for key, code in TEXT_TAGS.items() if key in self.text}
+        others = {key: text for key, text in self.text.items() if key not in TEXT_TAGS}
+        notes = "\n".join(text if key == "Comment" else f"{key}: {text}" for key, text in others.items())
+        comment = {37510: Tag.of(7, *b"UNICODE\0", *notes.encode("utf-16-le"))} if notes else {}
+        exif = self.exif | {MAIN: named | self.exif.get(MAIN, {}), EXIF: comment | self.exif.get(EXIF, {})}
+        return replace(self, exif=exif, text={})
+
+    def exif_block(self) -> bytes:
+        main = self.exif.get(MAIN, {}) | {ORIENTATION: Tag.of(tags.SHORT, 1)}
+        if self.resolution:
+            for code, density in zip((X_RESOLUTION, Y_RESOLUTION), self.resolution, strict=False):
+                main[code] = Tag.of(tags.RATIONAL, *Fraction(density).limit_denominator(1000).as_integer_ratio())
+            main[RESOLUTION_UNIT] = Tag.of(tags.SHORT, self.resolution[2])
+        return tags.to_block(self.exif | {MAIN: main})
+
+    @property
+    def gamma(self) -> float | None:
+        """The exponent from light to samples, if it is stated without a profile."""
+        stated = int.from_bytes(self.colour_chunks.get(b"gAMA", b"")) / 100_000
+        return stated if stated and not self.profile and b"sRGB" not in self.colour_chunks else None
+
+    @property
+    def needs_colour_chunks(self) -> bool:
+        """Whether the colours would be taken for sRGB's without them."""
+        primaries, curve = self.colour_chunks.get(b"cICP", b"\1\1")[:2]
+        unusual = primaries not in (1, 2) or curve not in (1, 2, 6, 13) or abs((self.gamma or 0.45) - 0.45) > 0.01
+        return unusual and not self.profile
+
+    def exponent(self, model: str) -> float:
+        """See `Colours`. It is taken from where mid-grey falls in sRGB, and curves near that one are left alone."""
+        exponent = 1 / 2.2 / self.gamma if self.gamma else 1.0
+        if self.profile and model != "cmyk":
+            with suppress(ImageCms.PyCMSError):  # viewers, too, ignore a profile that does not fit
+                grey = Image.new("L", (1, 1), 128).convert("RGB" if model == "rgb" else "L")
+                shown = ImageCms.profileToProfile(grey, io.BytesIO(self.profile), SRGB, outputMode="RGB")
+                level = shown.convert("L").tobytes()[0]  # type: ignore[union-attr]
+                exponent = math.log(min(max(level, 16), 240) / 255) / math.log(128 / 255)
+        return 1.0 if abs(exponent - 1) < 0.1 else exponent
 
 
-def check_carried(source: pyvips.Image, path: Path) -> None:
-    """Refuse a file that holds something which libvips would drop without a word."""
-    loader = source.get("vips-loader")
-    try:
-        if loader.startswith("tiff"):
-            lost = _lost_from_tiff(path)
-        elif loader.startswith("png"):
-            lost = _lost_from_png(path)
-        else:
-            # Editors mirror IPTC in XMP, which carries over.
-            unmirrored = source.get_typeof("iptc-data") and not source.get_typeof("xmp-data")
-            lost = ["IPTC"] if unmirrored and IPTC_CREDITS.search(source.get("iptc-data")) else []
-    except (SyntaxError, ValueError):
-        raise SeccoError(f"{path}: its header is damaged. Save it anew.") from None
-    if source.get_n_pages() > 1:
-        lost.append("further pages")
-    if lost:
-        raise SeccoError(f"{path}: its {', '.join(lost)} cannot be carried over yet. Restore a plain PNG copy.")
+SRGB = ImageCms.createProfile("sRGB")
 
 
-def _lost_from_tiff(path: Path) -> list[str]:
-    import tifffile
-
-    with tifffile.TiffFile(path) as tiff:
-        page = tiff.pages.first
-        lost = [tag.name for tag in page.tags if tag.code in UNCARRIED_TIFF_TAGS]
-        return lost + ["extra or premultiplied band"] * (page.extrasamples not in ((), (2,)))
+def per_metre(across: float, down: float) -> tuple[float, float, int] | None:
+    """A resolution that was most likely a round number per inch before it was stored."""
+    across, down = (round(dpi) if abs(dpi - round(dpi)) < 0.02 else dpi for dpi in (across * 0.0254, down * 0.0254))
+    return (across, down, INCH) if across and down else None
 
 
-def _lost_from_png(path: Path) -> list[str]:
-    with PngImageFile(path) as png:
-        odd_gamma = "icc_profile" not in png.info and abs(png.info.get("gamma", 1 / 2.2) - 1 / 2.2) > 0.01
-        return ["further frames"] * png.is_animated + ["gamma"] * odd_gamma
-
-
-def _without_previews(block: bytes) -> bytes:
-    """The block, upright. Pillow writes no thumbnail directory. A maker note is opaque, and often holds a preview."""
-    exif = Image.Exif()
-    exif.load(block)
-    exif[ExifTags.Base.Orientation] = 1
-    exif.get_ifd(ExifTags.IFD.Exif).pop(ExifTags.Base.MakerNote, None)
-    return exif.tobytes()
-
-
-def _kept(source: pyvips.Image) -> list[str]:
-    return [name for name in source.get_fields() if KEPT.fullmatch(name) and not DROPPED.fullmatch(name)]
+def _resolution_in(main: tags.Directory) -> tuple[float, float, int] | None:
+    unit = int(main[RESOLUTION_UNIT].values[0]) if RESOLUTION_UNIT in main else INCH
+    ratios = [main[code].values.tolist() for code in (X_RESOLUTION, Y_RESOLUTION) if code in main]
+    if unit not in (INCH, CENTIMETRE) or len(ratios) < 2 or not all(len(each) == 2 and all(each) for each in ratios):
+        return None
+    return ratios[0][0] / ratios[0][1], ratios[1][0] / ratios[1][1], unit

@@ -1,6 +1,7 @@
 """Coarse-to-fine patch synthesis (Wexler et al. 2007), held to a guide as far as the guide can be trusted."""
 
 from concurrent.futures import Executor
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from secco.synthesis import grain
 from secco.synthesis.field import Field
 from secco.synthesis.level import Level
-from secco.synthesis.patchmatch import PATCH, Flags, Floats
+from secco.synthesis.patchmatch import PATCH, Flags, Floats, Integers
 from secco.synthesis.trust import Trust
 
 GRAIN_WEIGHT = 4.0
@@ -20,14 +21,20 @@ REACH = 32
 SHARPNESS, FINAL_SHARPNESS = 4.0, 8.0
 
 
-def synthesise(guide: Floats, hole: Flags, intact: Flags, seed: int, pool: Executor, *, settled: Flags) -> Floats:
+class Synthesis(NamedTuple):
+    image: Floats
+    matches: Integers
+    """See `Field.matches`."""
+
+
+def synthesise(guide: Floats, hole: Flags, intact: Flags, seed: int, pool: Executor, *, settled: Flags) -> Synthesis:
     """Repaint `hole` in the (H, W, 3) `guide` with patches of its `intact` pixels.
 
     Pixels that are neither stay as they are and are never copied. The fill is made to meet the `settled`
     ones: those that are intact, and any that are already repainted. The threads of `pool` do not change the result.
     """
     if min(hole.shape) < PATCH or not intact.any():
-        return guide
+        return Synthesis(guide, np.zeros((0, 2, 2), np.int32))
     depth = cv2.distanceTransform((~settled).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
     busyness = grain.measure(guide, settled)
     features, crisp = np.dstack([guide, GRAIN_WEIGHT * busyness]), grain.crispness(guide, busyness, hole, depth)
@@ -50,4 +57,5 @@ def synthesise(guide: Floats, hole: Flags, intact: Flags, seed: int, pool: Execu
             if remaining:
                 field.search(target, REACH, rng, pool)
     painted = cv2.cvtColor(target, cv2.COLOR_RGBA2RGB)
-    return grain.revive(painted, level.hole, depth, target[..., 3] / GRAIN_WEIGHT, crisp)
+    assert field is not None
+    return Synthesis(grain.revive(painted, level.hole, depth, target[..., 3] / GRAIN_WEIGHT, crisp), field.matches())

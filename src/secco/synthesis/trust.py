@@ -26,7 +26,7 @@ FALSE_GRAIN = 3.0
 """In the two finest octaves, a crisp guide with this many times the energy of real paint is drawing a grain that the
 picture lacks, such as hatching on a blurred background. Trust falls as the excess grows."""
 BOLD = 0.04
-"""Such a grain is faint. Marks of more than this amplitude are lines and edges, which real paint may merely fail to match."""
+"""Such a grain is faint. Marks of a greater amplitude are lines and edges, which paint may merely fail to match."""
 
 
 class Band(NamedTuple):

@@ -1,0 +1,92 @@
+"""How a loss is filled: the model, and the passes that follow it."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Literal, get_args
+
+from numpy.typing import NDArray
+
+from secco.bundle import Bundle, locate
+from secco.engine.canvas import Canvas, Painter, Recall
+from secco.engine.fill import fill
+from secco.engine.plan import plan, plan_surfaces
+from secco.engine.render import hatch, neutralise
+from secco.errors import SeccoError
+from secco.inpainter import Inpainter, OnnxInpainter
+from secco.progress import Watch
+
+Quality = Literal["fast", "best"]
+Render = Literal["mimetic", "hatched", "neutral"]
+Model = str | Path | Inpainter
+
+LONG = 32
+"""A job of this many windows is worth resuming."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """The arguments of `restore`."""
+
+    model: Model = "hmat"
+    quality: Quality = "best"
+    seed: int = 0
+    render: Render = "mimetic"
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.quality not in get_args(Quality):
+            raise SeccoError(f"quality is 'fast' or 'best', not {self.quality!r}.")
+        if self.render not in get_args(Render):
+            raise SeccoError(f"render is 'mimetic', 'hatched' or 'neutral', not {self.render!r}.")
+        if self.seed < 0 or (self.threads is not None and self.threads < 1):
+            raise SeccoError("seed cannot be negative, and threads must be at least 1.")
+
+    def apply(
+        self,
+        canvas: Canvas,
+        watch: Watch,
+        *,
+        journal: Callable[[], Recall] | None = None,
+        trace: Callable[[NDArray], None] | None = None,
+    ) -> None:
+        """`journal` is opened if the job is long. `trace` is given the matches of each stroke."""
+        if self.render == "neutral":
+            neutralise(canvas, watch)
+            return
+        inpainter = load_model(self.model, self.quality, self.threads)
+        with ThreadPoolExecutor(self.threads or cores()) as pool:
+            filling: Painter = partial(fill, inpainter=inpainter, seed=self.seed)
+            passes = [(plan(canvas.damage, inpainter.window, inpainter.multiple), filling)]
+            if self.quality == "best":
+                from secco.engine.resurface import resurface  # numba takes a while to import
+
+                passes.append((plan_surfaces(canvas.damage), partial(resurface, seed=self.seed, pool=pool)))
+            total = sum(len(windows) for windows, _ in passes)
+            recall = [journal()] if journal and total >= LONG else []
+            strokes = (stroke for windows, painter in passes for stroke in canvas.paint(windows, painter, *recall))
+            for done, stroke in enumerate(strokes, 1):
+                if trace:
+                    trace(stroke.matches)
+                watch("filling", done, total)
+        if self.render == "hatched":
+            hatch(canvas, watch)
+
+
+def load_model(model: Model, quality: Quality, threads: int | None) -> Inpainter:
+    if not isinstance(model, str | Path):
+        return model
+    path = locate(model).resolve()
+    return _session(path, path.stat().st_mtime_ns, quality, threads or cores())
+
+
+@lru_cache(maxsize=4)
+def _session(path: Path, modified: int, quality: Quality, threads: int) -> Inpainter:
+    return OnnxInpainter(Bundle.open(path), threads, sharp=quality == "best")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,154 @@
+"""A restoration's documents: the exact mask, the infill as a layer, a record and a report."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from secco.atomic import replacing
+from secco.colours import Colours, white
+from secco.damage.cells import Losses
+from secco.damage.read import Damage
+from secco.progress import Watch, watched
+from secco.proof import previews
+from secco.proof.record import FORMAT, RECORD, Statement, checksum
+from secco.raster import Box, strips, widened
+from secco.scan import Header, Scan, xmp
+from secco.scan.formats import BY_SUFFIX, PNG
+from secco.scan.metadata import Metadata
+
+LARGEST = 6
+OVERVIEW, CLOSE_UP = 1600, 640
+LOSS, SOURCE = (213, 62, 0), (0, 94, 200)
+
+
+def dossier_files(folder: Path, picture: Header) -> list[Path]:
+    infill = "infill.tif" if picture.colours.model == "cmyk" else "infill.png"
+    return [folder / name for name in ("mask.png", infill, "report.html", RECORD)]
+
+
+class Dossier:
+    """Made before the picture is painted, so that it can show what was there."""
+
+    def __init__(self, folder: Path, scan: Scan, damage: Damage) -> None:
+        self.folder, self.scan, self.damage, self.losses = folder, scan, damage, Losses.of(damage.marks)
+        self.largest = (np.argsort(-self.losses.pixels[1:], kind="stable")[:LARGEST] + 1).tolist()
+        self.everything = np.s_[0 : scan.shape[0], 0 : scan.shape[1]]
+        self.before = {label: previews.shown(scan, self._around(label), CLOSE_UP) for label in self.largest}
+        self.overview = previews.shown(scan, self.everything, OVERVIEW)
+        self.matches = [np.zeros((0, 2, 2), np.int32)]
+
+    def trace(self, matches: NDArray) -> None:
+        self.matches.append(matches[np.isin(self.losses.at(*matches[:, 0].T), self.largest)])
+
+    def write(self, provenance: dict[str, Any], statement: Statement, name: str, result: Path, watch: Watch) -> None:
+        """`result` is the file that will be called `name`. The record goes last, so a dossier with one is whole."""
+        mask, infill, report, record_path = dossier_files(self.folder, self.scan)
+        record_path.unlink(missing_ok=True)
+        self._write_mask(mask)
+        self._write_infill(infill, watch)
+        (height, width, bands), matches = self.scan.shape, np.concatenate(self.matches)
+        traced = {label: matches[self.losses.at(*matches[:, 0].T) == label] for label in self.largest}
+        record = {"format": FORMAT, "created": datetime.now(UTC).isoformat(timespec="seconds")} | provenance
+        record |= {
+            "result": {"name": name, "sha256": checksum(result)},
+            "size": {"width": width, "height": height, "bands": bands, "bits": 8 * self.scan.dtype.itemsize},
+            "damage": {
+                "reading": self.damage.reading,
+                "pixels": self.damage.pixels,
+                "share": self.damage.share,
+                "losses": len(self.losses.pixels) - 1,
+            },
+            "largest_losses": [self._entry(label, traced[label]) for label in self.largest],
+            "statement": asdict(statement),
+            "files": {path.name: checksum(path) for path in (mask, infill)},
+        }
+        texts = {report: self._page(record, traced), record_path: json.dumps(record, indent=1, ensure_ascii=False)}
+        for path, text in texts.items():
+            with replacing(path) as draft:
+                draft.write_text(text, encoding="utf-8", errors="replace")
+
+    def _write_mask(self, path: Path) -> None:
+        shape = (*self.scan.shape[:2], 1)
+        parts = (self.damage.marks[box] * np.uint8(255) for box in strips(shape))
+        with replacing(path) as draft, draft.open("wb") as file:
+            PNG.write(
+                file, shape, np.dtype(np.uint8), parts, Colours("grey"), Metadata(resolution=self.scan.about.resolution)
+            )
+
+    def _write_infill(self, path: Path, watch: Watch) -> None:
+        scan, count = self.scan, self.scan.colours.count
+        shape = (*scan.shape[:2], count + 1)
+
+        def parts() -> Iterator[NDArray]:
+            for box in watched(strips(shape), "documenting", watch):
+                damage = self.damage.marks[box]
+                layer = np.zeros((*damage.shape, count + 1), scan.dtype)
+                samples = scan.pixels[box][damage][:, :count]
+                layer[damage] = np.pad(samples, [(0, 0), (0, 1)], constant_values=white(scan.dtype))
+                yield layer
+
+        about = Metadata(scan.about.profile, scan.about.resolution, xmp=xmp.labelled(b""))
+        about = replace(about, colour_chunks=scan.about.colour_chunks)
+        with replacing(path) as draft, draft.open("w+b") as file:
+            BY_SUFFIX[path.suffix].write(
+                file, shape, scan.dtype, parts(), Colours(scan.colours.model, ("alpha",)), about
+            )
+
+    def _around(self, label: int) -> Box:
+        box = self.losses.box(label, self.scan.shape)
+        return widened(box, 32 + max(side.stop - side.start for side in box) // 4, self.scan.shape)[0]
+
+    def _entry(self, label: int, matches: NDArray) -> dict[str, Any]:
+        entry = {"pixels": int(self.losses.pixels[label]), "box": _xywh(self.losses.box(label, self.scan.shape))}
+        if not len(matches):
+            return entry | {"paint_from": None}
+        distance = round(float(np.median(np.hypot(*(matches[:, 1] - matches[:, 0]).T))))
+        return entry | {"paint_from": {"box": _xywh(_bounds(matches[:, 1])), "median_distance": distance}}
+
+    def _page(self, record: dict[str, Any], traced: dict[int, NDArray]) -> str:
+        import jinja2
+
+        after = previews.shown(self.scan, self.everything, OVERVIEW)
+        filled = previews.tinted(after, (previews.marked(self.damage.marks, self.everything, OVERVIEW), LOSS))
+        pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, ""), autoescape=True)
+        pages.filters["embedded"] = previews.embedded
+        return pages.get_template("report.html").render(
+            record=record,
+            overview={"Before": self.overview, "After": after, "What was filled": filled},
+            close_ups=[self._close_ups(label, traced[label]) for label in self.largest],
+        )
+
+    def _close_ups(self, label: int, matches: NDArray) -> dict[str, NDArray]:
+        views = {"Before": self.before[label], "After": previews.shown(self.scan, self._around(label), CLOSE_UP)}
+        if not len(matches):
+            return views
+        box = widened(_bounds(matches.reshape(-1, 2)), 24, self.scan.shape)[0]
+        view, step = previews.shown(self.scan, box, CLOSE_UP), previews.factor(box, CLOSE_UP)
+        uses = np.zeros(view.shape[:2], np.float32)
+        np.add.at(uses, tuple(((matches[:, 1] - [side.start for side in box]) // step).T), 1)
+        spread = cv2.GaussianBlur(uses, (0, 0), max(3 / step, 1))
+        share = np.sqrt(spread / np.quantile(spread[uses > 0], 0.8)).clip(0, 1)
+        loss = previews.marked(self.damage.marks, box, CLOSE_UP)
+        return views | {"Its paint came from the blue places": previews.tinted(view, (share, SOURCE), (loss, LOSS))}
+
+
+def _bounds(points: NDArray) -> Box:
+    (top, left), (bottom, right) = points.min(0).tolist(), points.max(0).tolist()
+    return np.s_[top : bottom + 1, left : right + 1]
+
+
+def _xywh(box: Box) -> dict[str, int]:
+    rows, columns = box
+    return {
+        "x": columns.start,
+        "y": rows.start,
+        "width": columns.stop - columns.start,
+        "height": rows.stop - rows.start,
+    }
