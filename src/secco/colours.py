@@ -35,7 +35,7 @@ class Colours:
     @classmethod
     def of(cls, bands: int) -> "Colours":
         """Grey or RGB, perhaps with alpha."""
-        return cls("grey" if bands < 3 else "rgb", ("alpha",) * (bands in (2, 4)))
+        return cls("grey" if bands < 3 else "rgb", ("alpha",) if bands in (2, 4) else ())
 
     @property
     def count(self) -> int:

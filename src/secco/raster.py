@@ -3,9 +3,10 @@
 import math
 import weakref
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -26,8 +27,8 @@ class Raster:
     def __init__(self, shape: tuple[int, ...], dtype: DTypeLike, folder: Path | None) -> None:
         self.shape, self.dtype = shape, np.dtype(dtype)
         self.pixel = math.prod(shape[2:]) * self.dtype.itemsize
-        self.file = TemporaryFile(dir=folder, buffering=64)  # noqa: SIM115
-        weakref.finalize(self, self.file.raw.close)
+        self.file: Any = TemporaryFile(dir=folder, buffering=64)  # noqa: SIM115
+        weakref.finalize(self, _close, self.file)
         self.file.truncate(shape[0] * shape[1] * self.pixel)
 
     def __getitem__(self, box: Box) -> NDArray:
@@ -51,6 +52,11 @@ class Raster:
         for row, run in enumerate([area] if area.shape[1] == self.shape[1] else area, top):
             self.file.seek((row * self.shape[1] + left) * self.pixel)
             yield run
+
+
+def _close(file: Any) -> None:
+    with suppress(OSError):  # on a full disk, what could not be written is tried once more
+        file.close()
 
 
 Grid: TypeAlias = NDArray | Raster

@@ -107,12 +107,12 @@ def test_labels_of_a_picture_go_by_value_index_or_colour(damage):
 
 
 @pytest.mark.parametrize("scale", [1, 0.3, 1.7])
-def test_strips_leave_no_trace(scale, on_disk, tmp_path):
+def test_strips_leave_no_trace(scale, on_disk, monkeypatch, tmp_path):
     marks = cv2.blur(np.random.default_rng(0).random((round(700 * scale), round(100 * scale))), (9, 9)) > 0.56
     Image.fromarray(marks).save(tmp_path / "mask.png")
     Image.new("L", (100, 700)).save(tmp_path / "wall.png")
-    _, damage = open_damaged(tmp_path / "wall.png", tmp_path / "mask.png", Marking(resize=True, grow=3))
-    scaled = cv2.resize(marks.astype(np.float32), (100, 700)) > 0.5
-    expected = cv2.distanceTransform((~scaled).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) <= 3
-    assert (damage.marks[:, :] != expected).mean() <= (0.1 if scale > 1 else 0.002)
-    assert damage.pixels == damage.marks[:, :].sum()
+    arguments = tmp_path / "wall.png", tmp_path / "mask.png", Marking(resize=True, grow=3)
+    _, damage = open_damaged(*arguments)
+    monkeypatch.setattr("secco.raster.STRIP", 2048)
+    assert np.array_equal(damage.marks[:, :], open_damaged(*arguments)[1].marks[:, :])
+    assert 0 < damage.pixels == damage.marks[:, :].sum()

@@ -64,6 +64,6 @@ def test_cracks_stay_at_full_scale_and_wide_losses_start_small():
     damage[:, 100:103] = True
     assert {window.scale for window in plan(damage, 768, 128)} == {1}
     damage[1000:1900, 1000:1900] = True
-    scales = [window.scale for window in plan(damage, 768, 128)]
+    scales = [window.scale for window in plan(damage, 768, 128) if window.tiles is None]
     assert scales == sorted(scales, reverse=True)
     assert set(scales) == {8, 4, 2, 1}

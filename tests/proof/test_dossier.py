@@ -17,7 +17,8 @@ def test_the_original_and_the_infill_layer_make_the_result(wall, photometric, ba
     tifffile.imwrite(image := tmp_path / "a.tif", samples, photometric=photometric)
     result = secco.restore_file(image, wall[1], grow=2, dossier=(folder := tmp_path / "papers")).output
 
-    record, layer = secco.read_dossier(folder), imagecodecs.imread(folder / infill)
+    record = secco.read_dossier(folder)
+    layer = (tifffile if infill.endswith("tif") else imagecodecs).imread(folder / infill)
     assert np.array_equal(np.where(layer[..., -1:], layer[..., :-1], samples), tifffile.imread(result))
     assert np.array_equal(layer[..., -1] // 257, Image.open(folder / "mask.png"))
     assert not layer[layer[..., -1] == 0].any()

@@ -68,7 +68,7 @@ def _level(samples: Grid, colours: Colours) -> tuple[Level, str]:
     black = lit = 0
     for part in _parts(samples):
         painted = brightness(part)[part[..., band] > half]
-        black, lit = black + np.count_nonzero(painted == 0), lit + np.count_nonzero(painted)
+        black, lit = black + int(np.count_nonzero(painted == 0)), lit or painted.any()
     if lit and black > samples.shape[0] * samples.shape[1] / 2:  # white on black, with a clear margin
         return lambda part: brightness(part) * (part[..., band] > half), "brightness"
     return lambda part: part[..., band], "opacity"

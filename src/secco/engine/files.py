@@ -106,11 +106,12 @@ def carry_out(order: Order, watch: Watch = unwatched, sign: Callable[[Path], Non
         try:
             scratch = next(folder for folder in order.output.absolute().parents if folder.exists())
             scan, damage = open_damaged(order.image, order.mask, order.marking, scratch, watch)
-            dossier = order.dossier and Dossier(order.dossier, scan, damage)
+            dossier = Dossier(order.dossier, scan, damage) if order.dossier else None
             canvas = Canvas(scan.pixels, damage.marks, scan.colours)
             if order.mask is None:
                 _make_opaque(canvas)
-            order.method.apply(canvas, watch, journal=order.bundle and journal.open, trace=dossier and dossier.trace)
+            resumed = journal.open if order.bundle else None
+            order.method.apply(canvas, watch, journal=resumed, trace=dossier.trace if dossier else None)
             with replacing(order.output) as draft:
                 (scan.labelled() if damage.pixels else scan).write(draft, kind, watch)
                 sign(draft)
@@ -130,7 +131,7 @@ def _checked(order: Order) -> Format:
     if order.statement != Statement() and not order.dossier:
         raise SeccoError("An author, sources, reasoning and a claim go into a dossier. Add --dossier DIR.")
     bundle = order.bundle
-    inputs = order.image, order.mask, bundle and bundle.path
+    inputs = order.image, order.mask, bundle.path if bundle else None
     check_target(order.output, overwrite=order.overwrite, inputs=inputs)
     picture = Header.read(order.image)
     for path in dossier_files(order.dossier, picture) if order.dossier else ():

@@ -44,7 +44,7 @@ class Journal:
 
     def _ask(self, query: str, *values: object) -> tuple[bytes] | None:
         with suppress(sqlite3.Error):
-            return self.book and self.book.execute(query, values).fetchone()
+            return self.book.execute(query, values).fetchone() if self.book else None
         return None
 
     def close(self) -> None:

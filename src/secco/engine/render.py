@@ -25,7 +25,7 @@ SATURATION = 0.55
 
 def hatch(canvas: Canvas, watch: Watch) -> None:
     """Tratteggio: redraw the fill in vertical strokes, six of which add up to its colour."""
-    width = min(max(round(max(canvas.damage.shape) / 1200), 1), 8)
+    width = min(max(round(max(canvas.damage.shape) / 700), 1), 8)
     length = LENGTH * width
 
     def strokes(box: Box, rows: NDArray, columns: NDArray) -> NDArray:

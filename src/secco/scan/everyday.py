@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+import pyvips
 from numpy.typing import NDArray
 from PIL import Image
 from PIL.AvifImagePlugin import AvifImageFile
@@ -19,7 +20,7 @@ from secco.scan import tags
 from secco.scan.metadata import CENTIMETRE, INCH, Metadata, per_metre
 from secco.scan.stored import Part, Stored
 
-READERS = {"JPEG": JpegImageFile, "WEBP": WebPImageFile, "AVIF": AvifImageFile, "BMP": BmpImageFile}
+READERS: dict[str, Any] = {"JPEG": JpegImageFile, "WEBP": WebPImageFile, "AVIF": AvifImageFile, "BMP": BmpImageFile}
 OPTIONS: dict[str, dict[str, Any]] = {
     "JPEG": {"quality": 95, "subsampling": 0},
     "WEBP": {"lossless": True, "exact": True, "method": 1, "quality": 20},
@@ -47,14 +48,14 @@ def describe(kind: str, path: Path) -> Metadata:
             raise SeccoError(f"{path}: has several frames. Save the one to restore by itself.")
     resolution, colour_chunks, profile = None, {}, info.get("icc_profile") or b""
     if info.get("jfif_unit") in (1, 2) and all(info["jfif_density"]):
-        resolution = (*info["jfif_density"], INCH if info["jfif_unit"] == 1 else CENTIMETRE)
+        resolution = info["jfif_density"] + (INCH if info["jfif_unit"] == 1 else CENTIMETRE,)
     elif kind == "BMP":
         resolution, profile = per_metre(*(dpi / 0.0254 for dpi in info.get("dpi", (0, 0)))), _bmp_profile(path)
-    elif kind == "AVIF" and not profile:
-        with path.open("rb") as file:
-            stated = re.search(rb"colrnclx\0(.)\0(.)", file.read(2**16), re.DOTALL)
-        if stated and Metadata(colour_chunks=(code := {b"cICP": stated[1] + stated[2] + b"\0\1"})).needs_colour_chunks:
-            colour_chunks = code
+    elif kind == "AVIF":
+        # Pillow rewrites the EXIF of a turned picture.
+        image = pyvips.Image.new_from_source(pyvips.Source.new_from_file(str(path)), "")
+        info["exif"] = image.get("exif-data") if image.get_typeof("exif-data") else b""
+        colour_chunks = {} if profile else _avif_colour(path)
     return Metadata(
         profile=profile,
         resolution=resolution,
@@ -64,6 +65,14 @@ def describe(kind: str, path: Path) -> Metadata:
         text={"Comment": info["comment"].rstrip(b"\0").decode(errors="replace")} if info.get("comment") else {},
         colour_chunks=colour_chunks,
     )
+
+
+def _avif_colour(path: Path) -> dict[bytes, bytes]:
+    """Its codes for primaries and tone curve, as PNG holds them, unless they mean sRGB."""
+    with path.open("rb") as file:
+        stated = re.search(rb"colrnclx\0(.)\0(.)", file.read(2**16), re.DOTALL)
+    chunks = {b"cICP": stated[1] + stated[2] + b"\0\1"} if stated else {}
+    return chunks if Metadata(colour_chunks=chunks).needs_colour_chunks else {}
 
 
 def _bmp_profile(path: Path) -> bytes:

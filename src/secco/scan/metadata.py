@@ -12,7 +12,7 @@ from secco.scan import tags, xmp
 from secco.scan.tags import EXIF, GPS, MAIN, Tag
 
 INCH, CENTIMETRE = 2, 3
-ORIENTATION, X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT = 274, 282, 283, 296
+X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT = 282, 283, 296
 GEOTIFF = {33550, 33922, 34264, 34735, 34736, 34737}
 KEPT_NUMBERS = GEOTIFF | {301, 318, 319, 18246, 18249, *range(40091, 40096)}
 """Beside all text: colorimetry, ratings, and the descriptions that Windows writes."""
@@ -83,7 +83,7 @@ class Metadata:
         return replace(self, exif=exif, text={})
 
     def exif_block(self) -> bytes:
-        main = self.exif.get(MAIN, {}) | {ORIENTATION: Tag.of(tags.SHORT, 1)}
+        main = dict(self.exif.get(MAIN, {}))
         if self.resolution:
             for code, density in zip((X_RESOLUTION, Y_RESOLUTION), self.resolution, strict=False):
                 main[code] = Tag.of(tags.RATIONAL, *Fraction(density).limit_denominator(1000).as_integer_ratio())

@@ -36,7 +36,7 @@ def through_vips(path: Path, colours: Colours | None = None) -> Stored:
     if image.format not in ("uchar", "ushort") or not (colours or image.interpretation in MODELS):
         raise SeccoError(f"{path}: expected 8 or 16 bits of grey, RGB or CMYK. Save it as one of those.")
     if colours is None:
-        colours = Colours(MODELS[image.interpretation], ("alpha",) * bool(image.hasalpha()))
+        colours = Colours(MODELS[image.interpretation], ("alpha",) if image.hasalpha() else ())
     dtype = np.dtype(np.uint8 if image.format == "uchar" else np.uint16)
     shape = image.height, image.width, image.bands
 

@@ -76,7 +76,7 @@ def _inverted(samples: NDArray) -> NDArray:
 def describe(path: Path) -> Metadata:
     with TiffFile(path) as tiff, path.open("rb") as file:
         page = tiff.pages.first
-        others = [each.aspage() for each in [*tiff.pages[1:], *(page.pages or ())]]  # type: ignore[misc]
+        others = [each.aspage() for each in [*tiff.pages[1:], *(page.pages or ())]]
         if not all(_is_copy(other, page) for other in others):
             raise SeccoError(f"{path}: has several pages. Save the one to restore by itself.")
         smallest = min((other.imagewidth for other in others if other.is_tiled or page.is_tiled), default=None)
@@ -128,7 +128,7 @@ def write(
     if layout.compressed:
         options |= {"compression": "zlib", "compressionargs": {"level": 1}, "predictor": True}
         options |= {"maxworkers": tifffile.TIFF.MAXWORKERS + 1, "buffersize": 2**25}
-    own = _own_tags(about, big) | {"subifds": layout.levels * layout.levels_nested or None}
+    own: dict[str, Any] = _own_tags(about, big) | {"subifds": layout.levels * layout.levels_nested or None}
     parts = map(_inverted, parts) if layout.zero_is_white else parts
     with tifffile.TiffWriter(file, bigtiff=big, byteorder="<") as writer:
         for level in range(layout.levels + 1):
