@@ -23,6 +23,8 @@ DEEPEST = 128
 """Losses that reach further than this from intact paint start at a reduced scale."""
 SOURCE_MARGIN = 96
 """How far around a shallow loss patch synthesis looks for paint."""
+WIDEST_MARGIN = 384
+"""Losses that need more are matched at a reduced scale, which bounds memory, and then take their sources' detail."""
 
 
 def plan(damage: Grid, window: int, multiple: int) -> list[Window]:
@@ -49,14 +51,16 @@ def plan(damage: Grid, window: int, multiple: int) -> list[Window]:
 
 
 def plan_surfaces(damage: Grid) -> list[Window]:
-    """Full-scale windows for patch synthesis. The deeper a loss, the more of its surroundings they take in."""
+    """Windows for patch synthesis. The deeper a loss, the more of its surroundings they take in."""
     damaged, depth = _survey(damage)
     windows = gather(damaged, depth, damage.shape, 8 * SOURCE_MARGIN)
     _, losses = cv2.connectedComponents(damaged.view(np.uint8))
     margin = SOURCE_MARGIN
     while damaged.any():
         deeper = np.isin(losses, np.unique(losses[depth > margin - CONTEXT / 2]))
-        windows += _cover(damaged & ~deeper, damage.shape, 1, 8 * margin, CELL, margin)
+        scale = 1 if margin <= WIDEST_MARGIN else 2 * margin // WIDEST_MARGIN
+        longest = 8 * margin if margin < WIDEST_MARGIN else 9 * margin // 2
+        windows += _cover(damaged & ~deeper, damage.shape, scale, longest, CELL, margin)
         damaged, margin = damaged & deeper, 2 * margin
     return windows
 

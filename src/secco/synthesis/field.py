@@ -67,12 +67,10 @@ class Field:
         bands = _parts(np.arange(len(target)))
         list(pool.map(lambda band: patchmatch.vote(*fixed, band[0], band[-1] + 1), bands))
 
-    def matches(self) -> Integers:
-        """(N, 2, 2): the row and column of an even sample of the hole's pixels, and of their sources."""
-        grid = np.argwhere(self.active[::2, ::2]) * 2
-        centres = np.minimum(grid * STRIDE, np.subtract(self.hole.shape, PATCH)) + PATCH // 2
-        pairs = np.stack([centres, centres + self.offsets[*grid.T]], axis=1).astype(np.int32)
-        return pairs[self.hole[*centres.T]]
+    def flow(self) -> Integers:
+        """(H, W, 2): from each pixel to its source, by the patch that is centred nearest."""
+        rows, columns = ((np.arange(side) - PATCH // 2 + 1).clip(0) // STRIDE for side in self.hole.shape)
+        return self.offsets.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
 
 
 def _parts(array: np.ndarray) -> list[np.ndarray]:

@@ -23,8 +23,8 @@ SHARPNESS, FINAL_SHARPNESS = 4.0, 8.0
 
 class Synthesis(NamedTuple):
     image: Floats
-    matches: Integers
-    """See `Field.matches`."""
+    flow: Integers
+    """(H, W, 2): the rows and columns from each pixel of the hole to its source."""
 
 
 def synthesise(guide: Floats, hole: Flags, intact: Flags, seed: int, pool: Executor, *, settled: Flags) -> Synthesis:
@@ -34,7 +34,7 @@ def synthesise(guide: Floats, hole: Flags, intact: Flags, seed: int, pool: Execu
     ones: those that are intact, and any that are already repainted. The threads of `pool` do not change the result.
     """
     if min(hole.shape) < PATCH or not intact.any():
-        return Synthesis(guide, np.zeros((0, 2, 2), np.int32))
+        return Synthesis(guide, np.zeros((*hole.shape, 2), np.int32))
     depth = cv2.distanceTransform((~settled).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
     busyness = grain.measure(guide, settled)
     features, crisp = np.dstack([guide, GRAIN_WEIGHT * busyness]), grain.crispness(guide, busyness, hole, depth)
@@ -58,4 +58,4 @@ def synthesise(guide: Floats, hole: Flags, intact: Flags, seed: int, pool: Execu
                 field.search(target, REACH, rng, pool)
     painted = cv2.cvtColor(target, cv2.COLOR_RGBA2RGB)
     assert field is not None
-    return Synthesis(grain.revive(painted, level.hole, depth, target[..., 3] / GRAIN_WEIGHT, crisp), field.matches())
+    return Synthesis(grain.revive(painted, level.hole, depth, target[..., 3] / GRAIN_WEIGHT, crisp), field.flow())
