@@ -37,3 +37,9 @@ def test_a_checkpoint_resumes(folder, pictures, tmp_path):
     replace(checkpoint, job=replace(checkpoint.job, data=pictures)).save(tmp_path)
     status = run.resume(tmp_path, run.Machine(workers=0))
     assert (status.steps, status.progress) == (40, 1)
+
+
+def test_a_dossier_opens():
+    """It is that of the `wall` fixture."""
+    record = secco.read_dossier(Path(__file__).parent / "dossier-1")
+    assert (record["statement"]["claim"], record["damage"]["pixels"]) == ("hypothesis", 600)

@@ -44,7 +44,7 @@ class SyFormerConfig:
     fda: bool = True
     """False is Table 2's and Table 3's "w/o" that module."""
 
-    # The rest are departures from the paper, which the shipped model takes.
+    # The rest are departures from the paper, which `compact` takes.
     prefill: bool = False
     """Start each stage from a guess, pyramid interpolation and then the structure map, and predict the residual."""
     standardise: bool = False
