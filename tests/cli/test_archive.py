@@ -32,12 +32,14 @@ def test_a_run_pairs_by_name_and_carries_on(cli, folder, tmp_path):
     images = folder("images", ["[red]a.v2.png", "B.JPG", "broken.png", "lone.png", "twin.png", "twin.jpg", "._B.JPG"])
     masks = folder("masks", ["[red]a.v2.png", "b_mask.png", "broken.png", "twin.png", "spare.png"])
     (images / "broken.png").write_bytes(b"")
+    (images / "notes.txt").touch()
     status, said = cli("restore", images, "--mask", masks, "-o", tmp_path / "out")
     assert status == 1
     assert results(tmp_path / "out") == ["B.png", "[red]a.v2.png"]
     for words in ("[red]a.v2.png: filled", "broken.png: not", "lone.png: has no mask", "twin.jpg: another", "4 of 6"):
         assert words in said
-    assert "spare.png: matches no picture" in said
+    assert "spare.png: is taken for a mask" in said
+    assert "passed over notes.txt" in said
 
 
 def test_one_mask_for_all_or_masks_beside(cli, folder, wall, tmp_path):

@@ -83,12 +83,12 @@ def test_every_way_to_write_a_loss_reads_alike(read, name):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_files_from_windows_and_typed_ones_read_as_clean_ones(read, encoding):
     text = json.dumps(FILES["polygon"], indent=1, ensure_ascii=False).replace("\n", "\r\n")
-    text = "// north wall\r\n" + text.replace('"polygon"', "'polygon',")
-    assert np.array_equal(read(text.encode(encoding), "lacuna é"), HOLE)
+    text = "// north wall\r\n" + text.replace('"polygon"', "'Polygon',").replace("\\\\", "\\2").replace("é", "œ")
+    assert np.array_equal(read(text.encode(encoding), "lacuna œ"), HOLE)
 
 
 def test_several_labels_are_not_guessed_at(read):
-    both = labelme(shape(), shape([[5, 5], [9, 9]], "rectangle", "inscription"))
+    both = labelme(shape(), shape([[5, 5], [9, 9]], "polygon", "inscription"))
     with pytest.raises(SeccoError, match=r"inscription, lacuna é.*--label"):
         read(both)
     with pytest.raises(SeccoError, match=r"no label crack.*inscription"):
@@ -109,6 +109,7 @@ def test_circles_lines_and_crossed_outlines_have_their_area(read):
         (b"", "not valid JSON"),
         ({"title": "wall"}, "not LabelMe"),
         (labelme({"label": "loss"}), "'points' is missing"),
+        (coco_file(segmentation={"size": [150, 40], "counts": [5990, 10]}), "run lengths"),
         (labelme(shape(kind="star")), "star"),
         (labelme(shape()) | {"imageWidth": 99}, "99×300"),
         ({"type": "Polygon", "coordinates": [[[x, -y] for x, y in RING]]}, "y pointing down"),

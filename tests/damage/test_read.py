@@ -45,9 +45,10 @@ def test_a_soft_edge_is_cut_at_half(tmp_path):
     assert np.array_equal(read_mask(tmp_path / "soft.png"), soft > 127)
 
 
-def test_a_second_grey_label_is_not_guessed_at(tmp_path):
+@pytest.mark.parametrize("level", [1, 100])
+def test_a_second_grey_label_is_not_guessed_at(level, tmp_path):
     labels = WHITE.copy()
-    labels[45:55, 60:75] = 100
+    labels[45:55, 60:75] = level
     Image.fromarray(labels).save(tmp_path / "labels.png")
     with pytest.raises(SeccoError, match=r"labels\.png.*grey"):
         read_mask(tmp_path / "labels.png")

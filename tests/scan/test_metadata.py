@@ -22,6 +22,7 @@ XMP = (
 )
 CAPTION = b"\x1c\2\x78\0\3Cat"
 ARTIST, ORIENTATION, EXIF, GPS, MAKER_NOTE, TAKEN = 315, 274, 0x8769, 0x8825, 0x927C, 0x9003
+INTEROP = 0xA005
 NAME = "敦煌 studio, façade".encode()
 
 
@@ -34,9 +35,9 @@ def image(painting):
 def photo(image, tmp_path):
     exif = Image.Exif()
     exif[ARTIST], exif[ORIENTATION] = NAME, 6
-    exif.get_ifd(EXIF).update({MAKER_NOTE: b"SECRET preview", TAKEN: "2020:01:02 03:04:05"})
+    exif.get_ifd(EXIF).update({MAKER_NOTE: b"SECRET preview", TAKEN: "2020:01:02 03:04:05", INTEROP: {1: "R03"}})
     exif.get_ifd(GPS).update({1: "N", 2: (40.0, 2.0, 14.5)})
-    block = b"Photoshop 3.0\x008BIM\4\4\0\0\0\0\0\x08" + CAPTION + b"8BIM\4\x0c\0\0\0\0\0\6SECRET"
+    block = b"Photoshop 3.0\x008BIM\4\4\0\0\0\0\0\x14" + CAPTION + b"\x1c\2\xca\0\7SECRET.8BIM\4\x0c\0\0\0\0\0\6SECRET"
     extra = b"\xff\xed" + (2 + len(block)).to_bytes(2) + block
     image.save(tmp_path / "a.jpg", exif=exif, icc_profile=PROFILE, dpi=(600, 300), xmp=XMP, extra=extra)
     return tmp_path / "a.jpg"
@@ -57,6 +58,7 @@ def test_metadata_carries_over_upright_and_without_previews(photo, by_way_of, su
     assert np.array(result.info["dpi"], float) == pytest.approx((300, 600), abs=0.02)
     assert exif[ARTIST].encode("latin-1") == NAME
     assert exif.get_ifd(EXIF)[TAKEN] == "2020:01:02 03:04:05"
+    assert exif.get_ifd(INTEROP)[1] == "R03"
     assert exif.get_ifd(GPS)[2] == (40, 2, 14.5)
     assert (b"Cave 257" in packet, b"Orientation" in packet, b"digitalCapture" in packet) == (True, False, False)
     (label,) = ElementTree.fromstring(packet).iter("{http://iptc.org/std/Iptc4xmpExt/2008-02-29/}DigitalSourceType")
@@ -77,7 +79,12 @@ def test_an_exif_thumbnail_is_dropped(photo, tmp_path):
 
 @pytest.mark.parametrize("order", "<>")
 def test_a_tiff_keeps_its_tags_but_not_photoshops_copies(image, order, tmp_path):
-    kept = [(ARTIST, 2, None, NAME), (33550, 12, 3, (0.5, 0.5, 0)), (65000, 2, None, "scanner note")]
+    kept = [
+        (ARTIST, 2, None, NAME),
+        (318, 5, 2, (31, 100, 33, 100)),
+        (33550, 12, 3, (0.5, 0.5, 0)),
+        (65000, 2, None, "scanner note"),
+    ]
     copies = [(34377, 1, 6, b"SECRET"), (37724, 7, 6, b"SECRET")]
     options = {"resolution": (100, 200), "resolutionunit": "centimeter", "description": NAME, "software": "Scan 1"}
     tifffile.imwrite(
@@ -85,7 +92,7 @@ def test_a_tiff_keeps_its_tags_but_not_photoshops_copies(image, order, tmp_path)
     )
     Scan.open(tmp_path / "a.tif").save(tmp_path / "b.tif")
     with tifffile.TiffFile(tmp_path / "a.tif") as source, tifffile.TiffFile(tmp_path / "b.tif") as result:
-        for code in (ARTIST, 33550, 65000, 270, 305, 282, 283, 296):
+        for code in (ARTIST, 318, 33550, 65000, 270, 305, 282, 283, 296):
             assert result.pages.first.tags[code].value == source.pages.first.tags[code].value
     assert b"SECRET" not in (tmp_path / "b.tif").read_bytes()
     with pytest.raises(SeccoError, match=r"GeoTIFF.*\.tif"):
@@ -111,6 +118,32 @@ def test_a_png_keeps_its_text_and_gamma(image, tmp_path):
     assert Image.open(tmp_path / "b.png").info == {"gamma": 1, "Author": "敦煌", "Wall": "façade"}
     with pytest.raises(SeccoError, match="colour codes"):
         Scan.open(tmp_path / "a.png").save(tmp_path / "b.tif")
+
+
+def test_a_pngs_blocks_are_found_after_its_samples_and_in_text(image, tmp_path):
+    (exif := Image.Exif())[ORIENTATION] = 6
+    info = PngImagePlugin.PngInfo()
+    info.add_text("Raw profile type iptc", f"\nIPTC profile\n       8\n{CAPTION.hex()}\n")
+    image.save(tmp_path / "a.png", pnginfo=info)
+    with (tmp_path / "a.png").open("r+b") as file:
+        file.seek(-12, 2)
+        PngImagePlugin.putchunk(file, b"eXIf", exif.tobytes()[6:])
+        PngImagePlugin.putchunk(file, b"IEND")
+    scan = Scan.open(tmp_path / "a.png")
+    assert scan.about.iptc == CAPTION
+    assert np.array_equal(scan.pixels, np.rot90(image, -1))
+
+
+def test_extended_xmp_is_kept_without_its_pictures(image, tmp_path):
+    more = b'<rdf:RDF><rdf:Description a:Note="' + b"n" * 70000 + b'" a:Any="/9j/' + b"SECRET" * 20 + b'"/></rdf:RDF>'
+    head = b"http://ns.adobe.com/xmp/extension/\0" + b"0" * 32 + len(more).to_bytes(4)
+    pieces = [head + start.to_bytes(4) + more[start : start + 60000] for start in (60000, 0)]
+    extra = b"".join(b"\xff\xe1" + (2 + len(piece)).to_bytes(2) + piece for piece in pieces)
+    image.save(tmp_path / "a.jpg", xmp=XMP, extra=extra)
+    scan = Scan.open(tmp_path / "a.jpg")
+    assert (b"n" * 70000 in scan.about.xmp, b"SECRET" in scan.about.xmp) == (True, False)
+    with pytest.raises(SeccoError, match="long XMP"):
+        scan.save(tmp_path / "b.jpg")
 
 
 def test_a_jpeg_2000_profile_is_carried_and_not_applied(image, tmp_path):

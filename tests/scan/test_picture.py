@@ -1,7 +1,9 @@
 """Samples. Files are written and read back with Pillow, tifffile and imagecodecs, not with secco's own code."""
 
 import sys
+from functools import partial
 
+import cv2
 import imagecodecs
 import numpy as np
 import pytest
@@ -124,20 +126,23 @@ def unknown_codec(image, path):
         tiff.pages.first.tags["Compression"].overwrite(40000)
 
 
-def spoilt(image, path):
-    tifffile.imwrite(path, np.array(image), compression="zlib", tile=(16, 16))
+def spoilt(image, path, **layout):
+    tifffile.imwrite(path, np.array(image), compression="zlib", **layout)
     data = path.read_bytes()
     path.write_bytes(data[:-900] + bytes(600) + data[-300:])
 
 
 UNSUPPORTED = {
     "floats.tif": (lambda image, path: tifffile.imwrite(path, np.ones((9, 9), np.float32)), "32-bit"),
+    "chroma.tif": (lambda image, path: image.convert("YCbCr").save(path), "YCBCR"),
+    "detail.tif": (lambda image, path: image.save(path, save_all=True, append_images=[image.reduce(2)]), "pages"),
     "lab.tif": (lambda image, path: image.convert("LAB").save(path), "CIELAB"),
     "pages.tif": (lambda image, path: image.save(path, save_all=True, append_images=[image]), "pages"),
     "frames.png": (lambda image, path: image.save(path, save_all=True, append_images=[image.rotate(9)]), "frames"),
     "frames.webp": (lambda image, path: image.save(path, save_all=True, append_images=[image.rotate(9)]), "frames"),
     "codec.tif": (unknown_codec, "codec"),
-    "spoilt.tif": (spoilt, "damaged"),
+    "spoilt tiles.tif": (partial(spoilt, tile=(16, 16)), "damaged"),
+    "spoilt strips.tif": (partial(spoilt, rowsperstrip=8), "damaged"),
     "moving.gif": (lambda image, path: image.save(path), "not a readable"),
     "text.png": (lambda image, path: path.write_text("wall"), "not a readable"),
     "absent.png": (lambda image, path: None, "no such file"),
@@ -164,9 +169,20 @@ def test_a_missing_codec_names_its_install_line(image, name, options, monkeypatc
         Scan.open(tmp_path / name)
 
 
-def test_an_unknown_tiff_tag_is_harmless(image, tmp_path):
-    image.save(tmp_path / "a.tif", tiffinfo={65000: "scanner note"})
+@pytest.mark.parametrize("tile", [None, (16, 16)])
+def test_unknown_and_careless_tiff_tags_are_harmless(image, tile, tmp_path):
+    careless = [(65000, 2, None, "scanner note"), (33723, 12, 1, 1.0), (315, 3, 1, 5)]
+    tifffile.imwrite(tmp_path / "a.tif", np.array(image), tile=tile, compression="lzw", extratags=careless)
     assert np.array_equal(Scan.open(tmp_path / "a.tif").pixels, image)
+
+
+def test_a_palette_of_greys_and_opencvs_unlabelled_alpha_are_read(image, tmp_path):
+    image.convert("L").convert("P").save(tmp_path / "grey.tif")
+    assert np.array_equal(decode.read_rgb(tmp_path / "grey.tif"), image.convert("L").convert("RGB"))
+    cv2.imwrite(tmp_path / "clear.tif", samples := noise(4, np.uint8))
+    scan = Scan.open(tmp_path / "clear.tif")
+    assert scan.colours.alpha == 3
+    assert np.array_equal(scan.pixels, samples[..., [2, 1, 0, 3]])
 
 
 def test_a_png_that_libpng_only_warns_about_is_read(image, tmp_path):

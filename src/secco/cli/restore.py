@@ -80,7 +80,10 @@ def restore(
 
     pairing = pair(whole) if image.is_dir() else Pairing([whole])
     for path in pairing.unused:
-        warn(f"{path}: matches no picture.")
+        warn(f"{path}: is taken for a mask, and no picture uses it.")
+    if others := [str(path.relative_to(image)) for path in pairing.passed_over]:
+        more = f" and {len(others) - 5} more" * (len(others) > 5)
+        warn(f"{image}: passed over {', '.join(others[:5])}{more}, which are not picture files.")
     for refusal in pairing.refused:
         warn(refusal)
     orders = [variant for order in pairing.orders for variant in order.variants(variants)]

@@ -3,9 +3,13 @@
 import base64
 import io
 import json
+import math
+import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -21,12 +25,19 @@ from secco.errors import SeccoError
 REACH = 5
 """Lines and points mark this many pixels around them, as in LabelMe."""
 LABEL_KEYS = ("label", "classification", "class", "category", "name")
+FILE_NAMES = re.compile(r"""((?:imagePath|file_name)["']?\s*:\s*["'])([^"\n]*)""")
+SEPARATORS = re.compile(r"\\\\|\\(?!u[0-9a-fA-F]{4}|x[89a-f][0-9a-f]|/)")
+"""Backslashes in a path, doubled or not."""
+WINDOWS_SIGNS = {code: bytes([code]).decode("cp1252", "ignore") for code in range(0x80, 0xA0)}
+
+Entry = tuple[str, Callable[[], Shape]]
+"""A label, and how to build its shape. One that is not chosen may be faulty."""
 
 
 @dataclass(frozen=True)
 class Annotations:
     kind: str
-    shapes: list[tuple[str, Shape]]
+    shapes: Sequence[Entry]
     size: tuple[int, int] | None = None
     """The height and width of the picture that they were drawn on, if stated."""
 
@@ -38,43 +49,56 @@ class Annotations:
             raise SeccoError(f"{path}: has the labels {names}. Say which are damage with --label.")
         if present and not wanted & present.keys():
             raise SeccoError(f"{path}: has no label {' or '.join(labels)}. Its labels are {names}.")
-        shapes = [shape for label, shape in self.shapes if _plain(label) in wanted]
+        shapes = []
+        for number, (label, build) in enumerate(self.shapes, 1):
+            with _understanding(path, f"its shape {number}"):
+                shapes += [build()] if _plain(label) in wanted else []
+        absent = "".join(f"; none is labelled {label}" for label in labels if _plain(label) not in present)
         used = " and ".join(name for key, name in present.items() if key in wanted and key != "(none)")
-        return shapes, f"{len(shapes)} {self.kind} shape{'s' * (len(shapes) != 1)}" + f" labelled {used}" * bool(used)
+        return shapes, f"{len(shapes)} {self.kind} shape{'s' * (len(shapes) != 1)}" + f" labelled {used}" * bool(
+            used
+        ) + absent
 
 
 def _plain(label: str) -> str:
-    return unicodedata.normalize("NFC", label).strip().casefold() or "(none)"
+    return unicodedata.normalize("NFC", label.translate(WINDOWS_SIGNS)).strip().casefold() or "(none)"
 
 
 def read_annotations(path: Path, image: Path) -> Annotations:
     """`image` picks among the pictures of a COCO file. JSON5 forgives comments and trailing commas."""
     data = path.read_bytes()
+    text = data.decode(json.detect_encoding(data), "backslashreplace")
     try:
-        stored = pyjson5.decode(data.decode(json.detect_encoding(data), "backslashreplace"))
+        stored = pyjson5.decode(FILE_NAMES.sub(lambda named: named[1] + SEPARATORS.sub("/", named[2]), text))
     except pyjson5.Json5Exception as error:
         raise SeccoError(f"{path}: not valid JSON ({error.message}). Mend or export it again.") from None
-    try:
+    with _understanding(path, "its content"):
         if isinstance(stored, list) or ("type" in stored and not stored.keys() & {"shapes", "annotations"}):
             return Annotations("GeoJSON", list(_features(stored)))
         if "shapes" in stored:
-            shapes = [(str(each.get("label") or ""), _labelme(each)) for each in stored["shapes"]]
+            shapes = [(str(each.get("label") or ""), partial(_labelme, each)) for each in stored["shapes"]]
             return Annotations("LabelMe", shapes, _size(stored.get("imageHeight"), stored.get("imageWidth")))
         if "annotations" in stored:
             return _coco(stored, path, image)
+    raise SeccoError(f"{path}: not LabelMe, COCO or GeoJSON. Export the annotations as one of those.")
+
+
+@contextmanager
+def _understanding(path: Path, part: str) -> Iterator[None]:
+    try:
+        yield
     except SeccoError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError, OSError, shapely.errors.ShapelyError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).strip()
-        raise SeccoError(f"{path}: has a shape that cannot be read ({cause}). Mend or export it again.") from None
-    raise SeccoError(f"{path}: not LabelMe, COCO or GeoJSON. Export the annotations as one of those.")
+        raise SeccoError(f"{path}: {part} cannot be read ({cause}). Mend or export it again.") from None
 
 
 def _size(height: Any, width: Any) -> tuple[int, int] | None:
     return (int(height), int(width)) if height and width else None
 
 
-def _features(stored: Any, label: str = "") -> Iterator[tuple[str, Shape]]:
+def _features(stored: Any, label: str = "") -> Iterator[Entry]:
     if isinstance(stored, list) or stored["type"] == "FeatureCollection":
         for feature in stored if isinstance(stored, list) else stored["features"]:
             yield from _features(feature)
@@ -84,7 +108,7 @@ def _features(stored: Any, label: str = "") -> Iterator[tuple[str, Shape]]:
         if stored["geometry"]:
             yield from _features(stored["geometry"], str(found["name"] if isinstance(found, dict) else found))
     else:
-        yield label, _area(shapely.geometry.shape(stored))
+        yield label, lambda: _area(shapely.geometry.shape(stored))
 
 
 def _area(geometry: shapely.Geometry) -> shapely.Geometry:
@@ -99,7 +123,7 @@ def _area(geometry: shapely.Geometry) -> shapely.Geometry:
 
 
 def _labelme(shape: dict[str, Any]) -> Shape:
-    points, kind = np.array(shape["points"], float), shape.get("shape_type") or "polygon"
+    points, kind = np.array(shape["points"], float), _plain(shape.get("shape_type") or "polygon")
     if kind == "mask":
         left, top = points.min(0).astype(int).tolist()
         marks = np.array(Image.open(io.BytesIO(base64.b64decode(shape["mask"]))).convert("L")) > 0
@@ -122,13 +146,14 @@ def _labelme(shape: dict[str, Any]) -> Shape:
 
 def _coco(stored: dict[str, Any], path: Path, image: Path) -> Annotations:
     entry = _entry(stored["images"], path, image)
+    size = _size(entry.get("height"), entry.get("width"))
     names = {str(category["id"]): str(category["name"]) for category in stored.get("categories", ())}
     shapes = [
-        (names.get(category := str(each.get("category_id", "")), category), _segment(each))
+        (names.get(category := str(each.get("category_id", "")), category), partial(_segment, each, size))
         for each in stored["annotations"]
         if str(each["image_id"]) == str(entry["id"])
     ]
-    return Annotations("COCO", shapes, _size(entry.get("height"), entry.get("width")))
+    return Annotations("COCO", shapes, size)
 
 
 def _entry(images: list[dict[str, Any]], path: Path, image: Path) -> dict[str, Any]:
@@ -148,7 +173,7 @@ def _entry(images: list[dict[str, Any]], path: Path, image: Path) -> dict[str, A
     return images[scores.index(best)]
 
 
-def _segment(annotation: dict[str, Any]) -> Shape:
+def _segment(annotation: dict[str, Any], size: tuple[int, int] | None) -> Shape:
     outline = annotation.get("segmentation")
     if not outline:
         left, top, width, height = map(float, annotation["bbox"])
@@ -156,6 +181,9 @@ def _segment(annotation: dict[str, Any]) -> Shape:
     if isinstance(outline, list):
         rings = outline if isinstance(outline[0], list) else [outline]
         return shapely.union_all([_area(shapely.Polygon(np.array(ring, float).reshape(-1, 2))) for ring in rings])
-    runs = coco.frPyObjects(outline, *outline["size"]) if isinstance(outline["counts"], list) else outline
+    stated, counts = tuple(outline["size"]), outline["counts"]
+    if size not in (None, stated) or (isinstance(counts, list) and sum(counts) != math.prod(stated)):
+        raise ValueError("its run lengths do not cover the picture")
+    runs = coco.frPyObjects(outline, *stated) if isinstance(counts, list) else outline
     left, top, width, height = coco.toBbox(runs).astype(int).tolist()
     return Stencil(top, left, coco.decode(runs)[top : top + height, left : left + width] > 0)

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from secco.colours import Colours, white
 from secco.errors import SeccoError
-from secco.raster import Grid, filtered, gathered, strips
-from secco.scan import png, read_samples
-from secco.scan.formats import PNG, format_of
+from secco.raster import Box, Grid, filtered, gathered, strips
+from secco.scan import read_indices, read_samples
 
 Level = Callable[[NDArray], NDArray]
 
@@ -28,27 +27,38 @@ def read_painted(path: Path, labels: Sequence[str], scratch: Path | None) -> tup
     if colours.model == "cmyk":
         raise SeccoError(f"{path}: a CMYK mask may mean ink or white as damage. Save it in grey, white on black.")
     if labels:
-        return _labelled(path, samples, colours, labels, scratch), f"the label {' and '.join(labels)}"
+        return _labelled(path, samples, colours, labels, scratch)
     level, reading = _level(samples, colours)
     top = max(int(level(part).max()) for part in _parts(samples))
+    seen: set[str] = set()
 
     def marked(part: NDArray) -> NDArray:
-        levels = level(part)
-        # Soft edges and JPEG ringing are slopes. Flat grey is a second label, or a picture given by mistake.
-        grey = (levels > top // 8) & (levels <= top // 2)
-        if grey.any():
-            spread = cv2.morphologyEx(np.ascontiguousarray(levels), cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
-            grey &= spread <= top // 255
-        return (levels > top // 2).view(np.uint8) + 2 * grey.view(np.uint8)
+        levels = np.ascontiguousarray(level(part))
+        seen.update(_shades(levels, top))
+        return levels > top // 2
 
-    def checked(marks: NDArray) -> NDArray:
-        if marks.max() > 1:
-            way = "Paint damage white on black, or name its value with --label."
-            raise SeccoError(f"{path}: has grey areas, which may or may not be damage. {way}")
-        return marks.view(bool)
-
-    damage = gathered(samples.shape[:2], bool, map(checked, filtered(samples, marked, 2)), scratch)
+    damage = gathered(samples.shape[:2], bool, filtered(samples, marked, 2), scratch)
+    # Soft edges and JPEG ringing are slopes. Flat grey is a second label, or a picture given by mistake.
+    # So is a flat, faint level between black and white with nothing else, as where 255 outlines an area of 1.
+    if "flat grey" in seen or seen == {"black", "flat faint"}:
+        way = "Paint damage white on black, or name its value with --label."
+        raise SeccoError(f"{path}: has grey areas, which may or may not be damage. {way}")
     return damage, f"{reading} above {top // 2} of {white(samples.dtype)}"
+
+
+def _shades(levels: NDArray, top: int) -> Iterator[str]:
+    if not levels.all():
+        yield "black"
+    if ((levels > 0) & (levels < top)).any():
+        spread = cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+        faint, flat = levels <= top // 8, spread <= top // 255
+        flat[:2] = flat[-2:] = False  # rows that are seen whole from the next strip
+        found = {
+            "between": ~faint & (levels < top),
+            "flat grey": flat & ~faint & (levels <= top // 2),
+            "flat faint": flat & faint & (levels > 0),
+        }
+        yield from (name for name, where in found.items() if where.any())
 
 
 def _parts(samples: Grid) -> Iterator[NDArray]:
@@ -74,31 +84,35 @@ def _level(samples: Grid, colours: Colours) -> tuple[Level, str]:
     return lambda part: part[..., band], "opacity"
 
 
-def _labelled(path: Path, samples: Grid, colours: Colours, labels: Sequence[str], scratch: Path | None) -> Grid:
-    values = [_value(path, label, samples.dtype, colours) for label in labels]
-    found = [False] * len(labels)
-
-    def marked(part: NDArray) -> NDArray:
-        shown = True if colours.alpha is None else part[..., colours.alpha] > 0
-        marks = [(part[..., : colours.count] == value).all(2) & shown for value in values]
-        found[:] = (before or bool(each.any()) for before, each in zip(found, marks, strict=True))
-        return reduce(np.logical_or, marks)
-
-    damage = gathered(samples.shape[:2], bool, map(marked, _parts(samples)), scratch)
-    if not any(found):
-        raise SeccoError(f"{path}: no pixel has the label {' or '.join(labels)}. Check its value or colour.")
-    return damage
-
-
-def _value(path: Path, label: str, dtype: np.dtype, colours: Colours) -> NDArray:
+def _labelled(
+    path: Path, samples: Grid, colours: Colours, labels: Sequence[str], scratch: Path | None
+) -> tuple[Grid, str]:
     """A label is a colour, a palette's index or a grey value."""
+    values = {label: _value(path, label, samples.dtype) for label in labels}
+    indices, found = read_indices(path) if any(map(str.isdecimal, labels)) else None, set()
+
+    def marked(box: Box) -> NDArray:
+        part, marks = samples[box], np.zeros((box[0].stop - box[0].start, samples.shape[1]), bool)
+        for label, value in values.items():
+            if indices is not None and label.isdecimal():
+                equal = indices[box] == value
+            else:
+                equal = (part[..., : colours.count] == value).all(2)
+                equal &= True if colours.alpha is None else part[..., colours.alpha] > 0
+            found.update([label] if equal.any() else [])
+            marks |= equal
+        return marks
+
+    damage = gathered(samples.shape[:2], bool, map(marked, strips(samples.shape)), scratch)
+    if not found:
+        raise SeccoError(f"{path}: no pixel has the label {' or '.join(labels)}. Check its value or colour.")
+    absent = "".join(f"; no pixel has {label}" for label in values if label not in found)
+    return damage, f"the label {' and '.join(sorted(found))}{absent}"
+
+
+def _value(path: Path, label: str, dtype: np.dtype) -> NDArray:
     if re.fullmatch("#[0-9a-fA-F]{6}", label):
         return np.array(list(bytes.fromhex(label[1:]))) * (white(dtype) // 255)
     if not label.isdecimal():
-        raise SeccoError(
-            f"{path}: a picture's labels have no names. Give --label a number or a colour, like '#ff0000'."
-        )
-    palette = png.palette(path) if format_of(path) is PNG else ()
-    if len(palette) > int(label):
-        return palette[int(label)]
+        raise SeccoError(f"{path}: a picture's labels have no names. Give --label a number, or a colour as '#ff0000'.")
     return np.array([int(label)])

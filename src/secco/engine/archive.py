@@ -26,8 +26,8 @@ def attempt(order: Order, watch: Watch = unwatched, *, receipts: bool = True) ->
         return _unless_current(order, watch) if receipts else carry_out(order, watch)
     except SeccoError as error:
         return error
-    except (OSError, MemoryError) as error:
-        return SeccoError(f"{order.image}: not restored ({error or 'out of memory'}).")
+    except Exception as error:  # whatever one file does, the rest of an archive goes on
+        return SeccoError(f"{order.image}: not restored ({type(error).__name__}: {str(error).partition(chr(10))[0]}).")
 
 
 def _unless_current(order: Order, watch: Watch) -> Restored | Skipped:

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from secco.damage.read import ANNOTATIONS
+from secco.engine.archive import RECEIPTS
 from secco.engine.order import Order
 from secco.errors import SeccoError
+from secco.proof.record import RECORD
 from secco.scan import files_in, lossless_suffix, pictures_in
-from secco.scan.folders import SUFFIXES
+from secco.scan.folders import SUFFIXES, visible_in
 
 MASK_SUFFIX = "_mask"
 
@@ -21,6 +23,8 @@ class Pairing:
     """Why each of the other pictures cannot be restored."""
     unused: list[Path] = field(default_factory=list)
     """Masks without a picture."""
+    passed_over: list[Path] = field(default_factory=list)
+    """Files that are neither, and links that are broken or lead to folders."""
 
 
 def result_in(folder: Path, image: Path) -> Path:
@@ -46,9 +50,10 @@ def pair(whole: Order) -> Pairing:
     def sought(paths: list[Path], root: Path) -> list[Path]:
         """Results, dossiers and masks may lie within the folder that is searched."""
         inside = [each for each in others if root.resolve() in each.parents]
-        return [path for path in paths if not any(path.resolve().is_relative_to(each) for each in inside)]
+        inside += [each.resolve() for each in {path.parent for path in paths} - {root} if _written_by_secco(each)]
+        return [path for path in paths if not any(path.parent.resolve().is_relative_to(each) for each in inside)]
 
-    listed = sought(pictures_in(images, recursive=True), images)
+    listed = [path for path in sought(pictures_in(images, recursive=True), images) if not _same(path, shared)]
     if not (pictures := [path for path in listed if not _named_as_mask(path)]):
         raise SeccoError(f"{images}: holds only masks. Give the folder of pictures.")
     root, candidates = masks or images, defaultdict(list)
@@ -79,7 +84,19 @@ def pair(whole: Order) -> Pairing:
             mask = found[0] if found else None
             pairing.orders.append(replace(whole, image=path, mask=mask, output=target, dossier=dossier))
     pairing.unused = [path for key, paths in candidates.items() if key not in taken for path in paths]
+    pairing.unused += [path for path in listed if _named_as_mask(path) and (shared or not beside)]
+    matched = {*listed, *(path for paths in candidates.values() for path in paths)}
+    rest = sought([path for path in visible_in(images, recursive=True) if path.is_symlink() or path.is_file()], images)
+    pairing.passed_over = [path for path in rest if path not in matched and not _same(path, masks)]
     return pairing
+
+
+def _same(path: Path, other: Path | None) -> bool:
+    return other is not None and path.resolve() == other.resolve()
+
+
+def _written_by_secco(folder: Path) -> bool:
+    return (folder / RECEIPTS).is_dir() or all((folder / name).is_file() for name in (RECORD, "mask.png"))
 
 
 def _check(images: Path, masks: Path | None, outputs: Path) -> None:

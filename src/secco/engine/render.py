@@ -16,7 +16,7 @@ BLOCK = 512
 GAMMA = 2.2
 """Strokes and tones are mixed as light is, so that they keep their colour from afar."""
 HUES = np.array([[2, -1, -1], [-1, 2, -1], [-1, -1, 2]], np.float32) / 2
-TONE, HUE = 0.36, 0.2
+TONE, HUE = 0.34, 0.15
 """How far strokes stray from the local colour, as shares of the room that it leaves."""
 LENGTH = 14
 """Of a stroke, in widths."""

@@ -28,14 +28,14 @@ def resurface(view: View, seed: int, pool: Executor) -> Paint:
     hole = waiting & (beyond < 1) if view.window.tiles is None else mine  # a sheet's squares overlap
     painted, flow = synthesise(guide, hole, ~damage, seed, pool, settled=~waiting)
     fade = (2 * beyond - 1).clip(0, 1)
-    painted = cv2.blendLinear(painted, guide, 1 - fade, fade)
+    cv2.blendLinear(painted, guide, 1 - fade, fade, painted)
     traced = np.argwhere(hole[::TRACED, ::TRACED]) * TRACED
     matches = np.stack([traced, traced + flow[*traced.T]], axis=1).clip(0, np.subtract(hole.shape, 1)) * scale
     if scale == 1:
         return Paint(hole, painted[hole], matches)
     where = view.waiting & hole.repeat(scale, 1).repeat(scale, 0)[: len(view.mine), : view.mine.shape[1]]
     parts = [
-        _enlarged(view, guide, painted, flow, np.argwhere(where[box]) + (box[0].start, 0))
+        _enlarged(view, guide, painted, flow, np.add(np.argwhere(where[box]), (box[0].start, 0)))
         for box in strips(where.shape)
     ]
     return Paint(where, np.concatenate(parts), matches)

@@ -5,23 +5,31 @@ import math
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import ImageOps
+from PIL.BmpImagePlugin import BmpImageFile
+from PIL.PngImagePlugin import PngImageFile
+from PIL.TiffImagePlugin import TiffImageFile
 
 from secco.colours import Colours
 from secco.errors import SeccoError
 from secco.progress import Watch, unwatched
 from secco.raster import IN_MEMORY, Grid, blank, upright, whole
-from secco.scan.formats import format_of
+from secco.scan.formats import JPEG_2000, PNG, format_of
 from secco.scan.stored import Part, Stored
+from secco.scan.tags import MAIN, ORIENTATION
 
 MAX_PIXELS = 4_000_000_000
 MAX_SIDE = 250_000
 MAX_PIXELS_WHOLE = 500_000_000
 """For the formats whose libraries hold a picture in memory."""
+PALETTE_READERS: dict[str, Any] = {"PNG": PngImageFile, "TIFF": TiffImageFile, "BMP": BmpImageFile}
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # it also raises whatever matters
 
@@ -42,6 +50,9 @@ def header(path: Path) -> Stored:
     kind = format_of(path)
     with decoding(path):
         stored = kind.header(path)
+    if kind in (PNG, JPEG_2000):  # their EXIF may follow the samples, where decoders do not look
+        with suppress(SeccoError, KeyError), decoding(path):
+            stored = replace(stored, orientation=int(kind.describe(path).exif[MAIN][ORIENTATION].values[0]))
     height, width, _ = stored.shape
     limit = MAX_PIXELS if stored.streams else MAX_PIXELS_WHOLE
     if height * width > limit or max(height, width) > MAX_SIDE:
@@ -81,6 +92,15 @@ def read_samples(path: Path, scratch: Path | None = None) -> tuple[Grid, Colours
     """Of a file that is never written back."""
     stored = header(path)
     return decoded(path, stored, scratch), stored.colours
+
+
+def read_indices(path: Path) -> NDArray[np.uint8] | None:
+    """Upright (H, W) indices, if the picture has a palette."""
+    if (reader := PALETTE_READERS.get(format_of(path).name)) is None:
+        return None
+    with suppress(SyntaxError), reader(path) as image, decoding(path):  # Pillow opens no TIFF that it cannot decode
+        return np.array(ImageOps.exif_transpose(image)) if image.mode == "P" else None
+    return None
 
 
 def read_rgb(path: Path) -> NDArray[np.uint8]:

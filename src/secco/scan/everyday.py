@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-import pyvips
 from numpy.typing import NDArray
 from PIL import Image
 from PIL.AvifImagePlugin import AvifImageFile
@@ -16,9 +15,9 @@ from PIL.WebPImagePlugin import WebPImageFile
 
 from secco.colours import Colours
 from secco.errors import SeccoError
-from secco.scan import tags
+from secco.scan import tags, xmp
 from secco.scan.metadata import CENTIMETRE, INCH, Metadata, per_metre
-from secco.scan.stored import Part, Stored
+from secco.scan.stored import Part, Stored, vips_image
 
 READERS: dict[str, Any] = {"JPEG": JpegImageFile, "WEBP": WebPImageFile, "AVIF": AvifImageFile, "BMP": BmpImageFile}
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -27,6 +26,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "AVIF": {"quality": 90, "subsampling": "4:4:4", "speed": 8},
 }
 IPTC_RESOURCE = 0x0404
+EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 
 
 def bmp_header(path: Path) -> Stored:
@@ -43,7 +43,7 @@ def bmp_header(path: Path) -> Stored:
 
 def describe(kind: str, path: Path) -> Metadata:
     with READERS[kind](path) as image:
-        info = image.info
+        info, segments = image.info, [data for _, data in getattr(image, "applist", ())]
         if getattr(image, "n_frames", 1) > 1:
             raise SeccoError(f"{path}: has several frames. Save the one to restore by itself.")
     resolution, colour_chunks, profile = None, {}, info.get("icc_profile") or b""
@@ -53,18 +53,24 @@ def describe(kind: str, path: Path) -> Metadata:
         resolution, profile = per_metre(*(dpi / 0.0254 for dpi in info.get("dpi", (0, 0)))), _bmp_profile(path)
     elif kind == "AVIF":
         # Pillow rewrites the EXIF of a turned picture.
-        image = pyvips.Image.new_from_source(pyvips.Source.new_from_file(str(path)), "")
+        image = vips_image(path)
         info["exif"] = image.get("exif-data") if image.get_typeof("exif-data") else b""
         colour_chunks = {} if profile else _avif_colour(path)
     return Metadata(
         profile=profile,
         resolution=resolution,
         exif=tags.from_block(info.get("exif", b"")),
-        xmp=info.get("xmp", b""),
+        xmp=xmp.joined(info.get("xmp", b""), _extended_xmp(segments)),
         iptc=info.get("photoshop", {}).get(IPTC_RESOURCE, b""),
         text={"Comment": info["comment"].rstrip(b"\0").decode(errors="replace")} if info.get("comment") else {},
         colour_chunks=colour_chunks,
     )
+
+
+def _extended_xmp(segments: list[bytes]) -> bytes:
+    """What did not fit a JPEG's one segment. Each piece starts with a digest, the whole length and its own offset."""
+    pieces = sorted(data.removeprefix(EXTENDED_XMP) for data in segments if data.startswith(EXTENDED_XMP))
+    return b"".join(piece[40:] for piece in pieces)
 
 
 def _avif_colour(path: Path) -> dict[bytes, bytes]:

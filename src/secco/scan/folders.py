@@ -7,20 +7,20 @@ from secco.errors import SeccoError
 from secco.scan.formats import BY_SUFFIX, NAMES
 
 # Wider than what can be opened, so that such a file is refused by name and not passed over.
-SUFFIXES = {*BY_SUFFIX, ".gif", ".heic", ".psd"}
+SUFFIXES = {*BY_SUFFIX, ".jpf", ".jpx", ".gif", ".heic", ".psd"}
 
 
-def files_in(folder: Path, suffixes: Container[str], *, recursive: bool) -> list[Path]:
+def visible_in(folder: Path, *, recursive: bool) -> list[Path]:
     """Sorted, without hidden files and folders."""
     if not folder.is_dir():
         raise SeccoError(f"{folder}: no such folder.")
-    return sorted(
-        path
-        for path in folder.glob("**/*" if recursive else "*")
-        if path.suffix.lower() in suffixes
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and path.is_file()
-    )
+    paths = folder.glob("**/*" if recursive else "*")
+    return sorted(path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))
+
+
+def files_in(folder: Path, suffixes: Container[str], *, recursive: bool) -> list[Path]:
+    paths = visible_in(folder, recursive=recursive)
+    return [path for path in paths if path.suffix.lower() in suffixes and path.is_file()]
 
 
 def pictures_in(folder: Path, *, recursive: bool = False) -> list[Path]:

@@ -40,6 +40,7 @@ class Format:
             "colour-codes": about.needs_colour_chunks,
             "EXIF": about.has_exif or bool(about.xmp or about.text),
             "IPTC": bool(about.iptc) and not about.xmp,  # editors mirror it in XMP
+            "long-XMP": len(about.xmp) > 64_000,
             "GeoTIFF": bool(GEOTIFF & about.exif.get(MAIN, {}).keys()),
         }
         missing = [
@@ -59,27 +60,40 @@ def _everyday(name: str, suffixes: tuple[str, ...], signature: bytes, holds: str
     return Format(name, suffixes, signature, header, describe, write, holds, **more)
 
 
-_USUAL = "grey rgb 16-bit alpha profile EXIF IPTC"
+_USUAL = "grey rgb 16-bit alpha profile EXIF IPTC long-XMP"
 PNG = Format("PNG", (".png",), png.SIGNATURE, through_vips, png.describe, png.write, f"{_USUAL} colour-codes")
 TIFF = Format(
     "TIFF",
-    (".tif", ".tiff"),
+    (".tif", ".tiff", ".btf", ".tf8"),
     rb"II[*+]\0|MM\0[*+]",
     _tiff("header"),
     _tiff("describe"),
     _tiff("write"),
     f"{_USUAL} cmyk extra-bands GeoTIFF",
 )
+JPEG_2000 = Format(
+    "JPEG 2000", (".jp2",), jpeg2000.SIGNATURE, jpeg2000.header, jpeg2000.describe, jpeg2000.write, _USUAL
+)
 FORMATS = (
     PNG,
     TIFF,
-    Format("JPEG 2000", (".jp2",), jpeg2000.SIGNATURE, jpeg2000.header, jpeg2000.describe, jpeg2000.write, _USUAL),
-    _everyday("WebP", (".webp",), rb"RIFF....WEBP", "rgb alpha profile EXIF", longest=16383),
+    JPEG_2000,
+    _everyday("WebP", (".webp",), rb"RIFF....WEBP", "rgb alpha profile EXIF long-XMP", longest=16383),
     _everyday(
-        "JPEG", (".jpg", ".jpeg"), b"\xff\xd8\xff", "grey rgb cmyk profile EXIF IPTC", lossless=False, longest=65500
+        "JPEG",
+        (".jpg", ".jpeg", ".jpe", ".jfif"),
+        b"\xff\xd8\xff",
+        "grey rgb cmyk profile EXIF IPTC",
+        lossless=False,
+        longest=65500,
     ),
     _everyday(
-        "AVIF", (".avif",), rb"....ftyp.{0,32}avi[fs]", "grey rgb alpha profile EXIF", lossless=False, longest=16384
+        "AVIF",
+        (".avif",),
+        rb"....ftyp.{0,32}avi[fs]",
+        "grey rgb alpha profile EXIF long-XMP",
+        lossless=False,
+        longest=16384,
     ),
     _everyday("BMP", (".bmp",), b"BM", "grey rgb"),
 )

@@ -2,6 +2,7 @@
 
 import io
 import math
+import struct
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -9,15 +10,17 @@ from fractions import Fraction
 from PIL import Image, ImageCms
 
 from secco.scan import tags, xmp
-from secco.scan.tags import EXIF, GPS, MAIN, Tag
+from secco.scan.tags import EXIF, MAIN, UNICODE, USER_COMMENT, Tag
 
 INCH, CENTIMETRE = 2, 3
 X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT = 282, 283, 296
 GEOTIFF = {33550, 33922, 34264, 34735, 34736, 34737}
 KEPT_NUMBERS = GEOTIFF | {301, 318, 319, 18246, 18249, *range(40091, 40096)}
 """Beside all text: colorimetry, ratings, and the descriptions that Windows writes."""
-DROPPED = {700, 33723, 37500, 40962, 40963, 40965, 59932}
-"""XMP and IPTC, which travel apart; the maker note, which often holds a preview; stale sizes, offsets and padding."""
+DROPPED = {700, 33723, 37500, 40962, 40963, 59932}
+"""XMP and IPTC, which travel apart; the maker note, which often holds a preview; stale sizes and padding."""
+IPTC_PREVIEW = (200, 201, 202)
+WINDOWS_COMMENT = 40092
 TEXT_TAGS = {"Title": 269, "Description": 270, "Software": 305, "Author": 315, "Copyright": 33432}
 """PNG's keywords as TIFF tags."""
 
@@ -54,13 +57,12 @@ class Metadata:
         main, resolution = self.exif.get(MAIN, {}), self.resolution or _resolution_in(self.exif.get(MAIN, {}))
         if resolution and orientation > 4:
             resolution = resolution[1], resolution[0], resolution[2]
-        exif = {
-            MAIN: {code: tag for code, tag in main.items() if tag.kind == tags.TEXT or code in KEPT_NUMBERS},
-            EXIF: self.exif.get(EXIF, {}),
-            GPS: self.exif.get(GPS, {}),
-        }
+        described = {code: tag for code, tag in main.items() if tag.kind == tags.TEXT or code in KEPT_NUMBERS}
+        exif = self.exif | {MAIN: described}
         exif = {name: {code: tag for code, tag in each.items() if code not in DROPPED} for name, each in exif.items()}
-        return replace(self, resolution=resolution, exif=exif, xmp=xmp.cleaned(self.xmp))
+        return replace(
+            self, resolution=resolution, exif=exif, xmp=xmp.cleaned(self.xmp), iptc=_without_preview(self.iptc)
+        )
 
     @property
     def dpi(self) -> tuple[float, float] | None:
@@ -78,8 +80,11 @@ class Metadata:
         named = {code: Tag.text(self.text[key]) for key, code in TEXT_TAGS.items() if key in self.text}
         others = {key: text for key, text in self.text.items() if key not in TEXT_TAGS}
         notes = "\n".join(text if key == "Comment" else f"{key}: {text}" for key, text in others.items())
-        comment = {37510: Tag.of(7, *b"UNICODE\0", *notes.encode("utf-16-le"))} if notes else {}
-        exif = self.exif | {MAIN: named | self.exif.get(MAIN, {}), EXIF: comment | self.exif.get(EXIF, {})}
+        exif = self.exif | {MAIN: named | self.exif.get(MAIN, {}), EXIF: dict(self.exif.get(EXIF, {}))}
+        if notes and USER_COMMENT in exif[EXIF]:
+            exif[MAIN].setdefault(WINDOWS_COMMENT, Tag.of(1, *f"{notes}\0".encode("utf-16-le")))
+        elif notes:
+            exif[EXIF][USER_COMMENT] = Tag.of(7, *UNICODE, *notes.encode("utf-16-le"))
         return replace(self, exif=exif, text={})
 
     def exif_block(self) -> bytes:
@@ -122,6 +127,18 @@ def per_metre(across: float, down: float) -> tuple[float, float, int] | None:
     """A resolution that was most likely a round number per inch before it was stored."""
     across, down = (round(dpi) if abs(dpi - round(dpi)) < 0.02 else dpi for dpi in (across * 0.0254, down * 0.0254))
     return (across, down, INCH) if across and down else None
+
+
+def _without_preview(iptc: bytes) -> bytes:
+    """A dataset is a marker, two numbers and a length, whose top bit means that the true length follows."""
+    kept, start = b"", 0
+    while iptc[start : start + 1] == b"\x1c" and len(iptc) >= start + 5:
+        record, number, length = struct.unpack_from(">BBH", iptc, start + 1)
+        end = start + 5 + (length & 0x7FFF)
+        end += int.from_bytes(iptc[start + 5 : end]) if length & 0x8000 else 0
+        kept += iptc[start:end] if record == 1 or (record == 2 and number not in IPTC_PREVIEW) else b""
+        start = end
+    return kept
 
 
 def _resolution_in(main: tags.Directory) -> tuple[float, float, int] | None:

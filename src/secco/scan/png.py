@@ -34,9 +34,9 @@ def describe(path: Path) -> Metadata:
             text.update([_text(kind, data)])
     if b"acTL" in chunks:
         raise SeccoError(f"{path}: has several frames. Save the one to restore by itself.")
-    # GIMP and ImageMagick keep other formats' blocks as text: a name, a length and hexadecimal.
+    # GIMP and ImageMagick keep other formats' blocks as text: lines of a name, a length and hexadecimal.
     raw = {
-        key.removeprefix(RAW).lower(): bytes.fromhex("".join(text.pop(key).split()[2:]))
+        key.removeprefix(RAW).lower(): bytes.fromhex(text.pop(key).split("\n", 3)[3])
         for key in list(text)
         if key.startswith(RAW)
     }
@@ -54,11 +54,6 @@ def describe(path: Path) -> Metadata:
         text={key: value for key, value in text.items() if not re.match("exif:(thumbnail|maker|orient)", key.lower())},
         colour_chunks={kind: chunks[kind] for kind in COLOUR_CHUNKS if kind in chunks},
     )
-
-
-def palette(path: Path) -> NDArray[np.uint8]:
-    """(N, 3) colours."""
-    return np.frombuffer(dict(_chunks(path)).get(b"PLTE", b""), np.uint8).reshape(-1, 3)
 
 
 def _chunks(path: Path) -> Iterator[tuple[bytes, bytes]]:

@@ -1,5 +1,6 @@
 """What every format's reader gives: a header at once, and samples on demand."""
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,10 +30,15 @@ class Stored:
     """Whether it is decoded piece by piece."""
 
 
-def through_vips(path: Path, colours: Colours | None = None) -> Stored:
+def vips_image(path: Path, fail_on: str = "warning") -> pyvips.Image:
     """A source, unlike a file name, is never searched for "[options]" nor served from a stale cache."""
-    source = pyvips.Source.new_from_file(str(path))
-    image = pyvips.Image.new_from_source(source, "", fail_on="warning", access="sequential")
+    pyvips.vips_lib.vips_error_clear()  # or an error would begin with an earlier file's warnings
+    source = pyvips.Source.new_from_file(os.fsencode(path))
+    return pyvips.Image.new_from_source(source, "", fail_on=fail_on, access="sequential")
+
+
+def through_vips(path: Path, colours: Colours | None = None, fail_on: str = "warning") -> Stored:
+    image = vips_image(path, fail_on)
     if image.format not in ("uchar", "ushort") or not (colours or image.interpretation in MODELS):
         raise SeccoError(f"{path}: expected 8 or 16 bits of grey, RGB or CMYK. Save it as one of those.")
     if colours is None:

@@ -7,7 +7,8 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-MAIN, EXIF, GPS = 0, 34665, 34853
+MAIN, EXIF, GPS, INTEROP = 0, 34665, 34853, 40965
+ORIENTATION, USER_COMMENT, UNICODE = 274, 37510, b"UNICODE\0"
 TEXT, SHORT, LONG, RATIONAL, SIGNED_RATIONAL, LONG8 = 2, 3, 4, 5, 10, 16
 TYPES = dict(enumerate(["u1", "u1", "u2", "u4", "u4", "i1", "u1", "i2", "i4", "i4", "f4", "f8", "u4"], 1))
 TYPES |= {LONG8: "u8", 18: "u8"}
@@ -38,7 +39,7 @@ class Tag(NamedTuple):
 
 Directory = dict[int, Tag]
 Exif = dict[int, Directory]
-"""By `MAIN`, `EXIF` and `GPS`."""
+"""By `MAIN`, `EXIF`, `GPS` and `INTEROP`, by which alone cameras may say Adobe RGB."""
 
 
 def _parts(kind: int) -> int:
@@ -64,12 +65,18 @@ def read(file: BinaryIO) -> Exif:
             if len(data) < size <= LONGEST:
                 file.seek(*pointer.unpack(data))
                 data = file.read(size)
+            if code == USER_COMMENT and order == ">" and data.startswith(UNICODE):
+                data = UNICODE + data[8:].decode("utf-16-be", "replace").encode("utf-16-le")
             if kind in TYPES and 0 < size <= len(data):
                 found[code] = Tag(kind, np.frombuffer(data[:size], dtype))
         return found
 
     main = directory(*pointer.unpack_from(head, pointer.size))
-    return {MAIN: main} | {code: directory(int(main.pop(code).values[0])) for code in (EXIF, GPS) if code in main}
+    exif = {MAIN: main}
+    for parent, code in ((MAIN, EXIF), (MAIN, GPS), (EXIF, INTEROP)):
+        if link := exif.get(parent, {}).pop(code, None):
+            exif[code] = directory(int(link.values[0]))
+    return exif
 
 
 def from_block(block: bytes) -> Exif:
@@ -82,8 +89,17 @@ def to_block(exif: Exif) -> bytes:
     start, linked = 8 + len(packed(exif[MAIN] | links, 8)), b""
     for code in links:
         links[code] = Tag.of(LONG, start + len(linked))
-        linked += packed(exif[code], start + len(linked))
+        linked += branch(exif, code, start + len(linked))
     return b"II*\0" + struct.pack("<I", 8) + packed(exif[MAIN] | links, 8) + linked
+
+
+def branch(exif: Exif, code: int, offset: int, *, big: bool = False) -> bytes:
+    """The directory `EXIF` or `GPS`, packed with what hangs from it."""
+    if code == GPS or not exif.get(INTEROP):
+        return packed(exif[code], offset, big=big)
+    kind = LONG8 if big else LONG
+    end = offset + len(packed(exif[EXIF] | {INTEROP: Tag.of(kind, 0)}, offset, big=big))
+    return packed(exif[EXIF] | {INTEROP: Tag.of(kind, end)}, offset, big=big) + packed(exif[INTEROP], end, big=big)
 
 
 def packed(directory: Directory, offset: int, *, big: bool = False) -> bytes:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+import pyvips
 import tifffile
 from numpy.typing import NDArray
 from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPage
@@ -17,11 +18,12 @@ from secco.errors import SeccoError, needing
 from secco.raster import STRIP, Grid, blank, strips
 from secco.scan import tags
 from secco.scan.metadata import Layout, Metadata
-from secco.scan.stored import Part, Stored, through_vips
+from secco.scan.stored import Part, Stored, through_vips, vips_image
 
 MODELS = {0: "grey", 1: "grey", 2: "rgb", 3: "rgb", 5: "cmyk", 6: "rgb"}
 PHOTOMETRICS = {"grey": "minisblack", "rgb": "rgb", "cmyk": "separated"}
 EXTRAS: tuple[Extra, ...] = ("other", "premultiplied", "alpha")
+JPEG = (6, 7)
 VIPS_DECODES = {1, 2, 3, 4, 5, 6, 7, 8, 32773, 32946}
 CLASSIC_BYTES = 3.6e9
 """More than this may not fit in a TIFF that is not a BigTIFF."""
@@ -34,23 +36,42 @@ def header(path: Path) -> Stored:
         ends = np.add(page.dataoffsets, page.databytecounts)
         if ends.max() > tiff.filehandle.size or not min(page.databytecounts):
             raise SeccoError(f"{path}: cut short. Copy or save it anew.")
-        if page.photometric not in MODELS or page.sampleformat != 1 or page.bitspersample not in (1, 2, 4, 8, 16):
+        raw_chroma = page.photometric == PHOTOMETRIC.YCBCR and page.compression not in JPEG
+        if (
+            raw_chroma
+            or page.photometric not in MODELS
+            or page.sampleformat != 1
+            or page.bitspersample not in (1, 2, 4, 8, 16)
+        ):
             kind = f"{page.bitspersample}-bit {getattr(page.photometric, 'name', 'unknown')}"
             raise SeccoError(f"{path}: expected 8 or 16 unsigned bits of grey, RGB or CMYK, not {kind}. Convert it.")
         colours = Colours(MODELS[page.photometric])
         bands = page.samplesperpixel + 2 * (page.photometric == PHOTOMETRIC.PALETTE)
         stated = [EXTRAS[code] if code < len(EXTRAS) else "other" for code in page.extrasamples]
+        if not stated and bands == colours.count + 1:
+            stated = ["alpha"]  # OpenCV does not say so
         colours = replace(colours, extras=tuple([*stated, *[EXTRAS[0]] * bands][: bands - colours.count]))
         orientation = int(page.tags.valueof(274, 1))
         # libvips would divide by a premultiplied alpha, and guesses the number of colours from that of bands.
         plain = colours.extras in ((), ("alpha",), ("other",)) and not (page.planarconfig == 2 and page.is_tiled)
-        if plain and page.compression in VIPS_DECODES:
-            return replace(through_vips(path, colours), orientation=orientation)
+        # libvips passes over a damaged tile or JPEG strip unless it fails on warnings, and a careless tag is one too.
+        fail_on = "warning" if page.is_tiled or page.compression in JPEG else "error"
+        if plain and page.compression in VIPS_DECODES and (fail_on == "error" or _draws_no_warning(path)):
+            known = None if page.photometric == PHOTOMETRIC.PALETTE else colours  # a palette of greys gives one band
+            return replace(through_vips(path, known, fail_on), orientation=orientation)
         if page.compression not in tifffile.TIFF.DECOMPRESSORS or page.compression not in (1, 8, 32946, 32773):
             with needing("codecs", f"{path}: its compression, {getattr(page.compression, 'name', page.compression)},"):
                 import imagecodecs  # noqa: F401
         dtype = np.dtype(np.uint16 if page.bitspersample == 16 else np.uint8)
         return Stored((page.imagelength, page.imagewidth, bands), dtype, colours, lambda: _parts(path), orientation)
+
+
+def _draws_no_warning(path: Path) -> bool:
+    try:
+        pyvips.Region.new(vips_image(path)).fetch(0, 0, 1, 1)
+    except pyvips.Error:
+        return False
+    return True
 
 
 def _parts(path: Path) -> Iterator[Part]:
@@ -97,9 +118,11 @@ def describe(path: Path) -> Metadata:
 
 
 def _is_copy(other: TiffPage, page: TiffPage) -> bool:
-    """A pyramid level or a thumbnail. Not every writer flags them."""
+    """A pyramid level or a thumbnail. Not every writer of tiles flags them."""
     scale = other.imagewidth / page.imagewidth
-    return other.is_reduced or (scale < 0.75 and abs(other.imagelength - scale * page.imagelength) < 2)
+    return other.is_reduced or (
+        page.is_tiled and scale < 0.75 and abs(other.imagelength - scale * page.imagelength) < 2
+    )
 
 
 def write(
@@ -160,7 +183,10 @@ def _halving_into(smaller: Grid | None) -> Callable[[int, NDArray], None]:
 def _own_tags(about: Metadata, big: bool) -> dict[str, Any]:
     main = dict(about.exif[tags.MAIN])
     texts = {"description": main.pop(DESCRIPTION, None), "software": main.pop(SOFTWARE, None)}
-    extra = [(code, tag.kind, tag.length, tag.packed(), True) for code, tag in main.items()]
+    extra = [
+        (code, tag.kind, tag.length, tag.packed() if tag.kind == tags.TEXT else tag.values.tolist(), True)
+        for code, tag in main.items()
+    ]
     if about.xmp:
         extra.append((XMP, 1, len(about.xmp), about.xmp, True))
     if about.iptc:
@@ -181,6 +207,6 @@ def _append_exif(file: BinaryIO, exif: tags.Exif, big: bool) -> None:
             with TiffFile(file, name="draft.tif") as tiff:
                 stand_in = tiff.pages.first.tags[code - 1]
             file.write(bytes(file.seek(0, 2) % 2))
-            file.write(tags.packed(exif[code], end := file.tell(), big=big))
+            file.write(tags.branch(exif, code, end := file.tell(), big=big))
             file.seek(stand_in.offset)
             file.write(struct.pack("<HHQQ" if big else "<HHII", code, stand_in.dtype, 1, end))

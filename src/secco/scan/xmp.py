@@ -6,6 +6,8 @@ PICTURES = (
     rb"(?:xmp|xap):Thumbnails|(?:xmpGImg|xapGImg):image|(?:GImage|GDepth):(?:Data|Confidence)"
     rb"|GCamera:\w*(?:Data|MakerNote|Makernote)|xmpNote:HasExtendedXMP|photoshop:TextLayers"
 )
+ENCODED_PICTURE = re.compile(rb"""(?<=[>"'])\s*(?:/9j/|iVBORw0K)[^<"']{64,}""")
+"""A JPEG or PNG in base64, under whatever name."""
 SOURCE_TYPE = b"http://cv.iptc.org/newscodes/digitalsourcetype/compositeWithTrainedAlgorithmicMedia"
 LABEL = (
     b'<rdf:Description rdf:about="%s" xmlns:Iptc4xmpExt="http://iptc.org/std/Iptc4xmpExt/2008-02-29/">'
@@ -19,7 +21,13 @@ EMPTY = (
 
 def cleaned(packet: bytes) -> bytes:
     """Without small copies of the picture, and without an orientation, since results are upright."""
-    return _without(PICTURES + rb"|tiff:Orientation", packet.rstrip(b"\0"))
+    return ENCODED_PICTURE.sub(b"", _without(PICTURES + rb"|tiff:Orientation", packet.rstrip(b"\0")))
+
+
+def joined(packet: bytes, more: bytes) -> bytes:
+    """`packet` with the descriptions of `more`."""
+    descriptions = re.search(rb"<rdf:RDF[^>]*>(.*)</rdf:RDF\s*>", more, re.DOTALL)
+    return packet.replace(b"</rdf:RDF>", descriptions[1] + b"</rdf:RDF>", 1) if descriptions else packet
 
 
 def labelled(packet: bytes) -> bytes:

@@ -34,7 +34,7 @@ def synthesise(guide: Floats, hole: Flags, intact: Flags, seed: int, pool: Execu
     ones: those that are intact, and any that are already repainted. The threads of `pool` do not change the result.
     """
     if min(hole.shape) < PATCH or not intact.any():
-        return Synthesis(guide, np.zeros((*hole.shape, 2), np.int32))
+        return Synthesis(guide.copy(), np.zeros((*hole.shape, 2), np.int32))
     depth = cv2.distanceTransform((~settled).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
     busyness = grain.measure(guide, settled)
     features, crisp = np.dstack([guide, GRAIN_WEIGHT * busyness]), grain.crispness(guide, busyness, hole, depth)
