@@ -30,6 +30,7 @@ class OnnxInpainter:
         self.window, self.multiple, self.latent = bundle.card.window, bundle.card.multiple, bundle.card.latent
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
+        options.enable_mem_pattern = False  # with windows of many sizes, patterns nearly double the memory
         options.add_session_config_entry("session.force_spinning_stop", "1")  # free the cores between windows
         onnxruntime.disable_telemetry_events()
         self.session = onnxruntime.InferenceSession(bundle.read(GRAPH), options, providers=["CPUExecutionProvider"])

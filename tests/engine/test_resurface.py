@@ -35,3 +35,14 @@ def test_a_band_crosses_a_deep_loss_sharp():
     damage[200:400, 350:550] = True
     filled = secco.restore(picture.astype(np.uint8), damage)
     assert np.abs(filled - picture)[280:330, 430:470].mean() < 12
+
+
+def test_a_loss_that_is_matched_at_a_reduced_scale_keeps_the_full_grain(monkeypatch):
+    monkeypatch.setattr("secco.engine.plan.WIDEST_MARGIN", 96)
+    picture = np.random.default_rng(0).normal((190, 160, 110), 6, (403, 501, 3)).astype(np.uint8)
+    damage = np.zeros((403, 501), bool)
+    damage[100:300, 300:] = True
+    assert [window.scale for window in plan_surfaces(damage)] == [8]
+    filled = secco.restore(picture, damage).astype(int)
+    assert np.abs(filled[damage].mean(0) - (190, 160, 110)).max() < 4
+    assert 0.8 < np.diff(filled[110:290, 310:], axis=1).std() / np.diff(filled[:90], axis=1).std() < 1.2

@@ -43,7 +43,7 @@ class Annotations:
 
     def chosen(self, path: Path, labels: Sequence[str]) -> tuple[list[Shape], str]:
         """The shapes that are damage, and how that was decided. A shape may as well outline what must stay."""
-        present = {_plain(label): label.strip() or "(none)" for label, _ in self.shapes}
+        present = {_plain(label): label.translate(WINDOWS_SIGNS).strip() or "(none)" for label, _ in self.shapes}
         wanted, names = {_plain(label) for label in labels} or set(present), ", ".join(sorted(present.values()))
         if not labels and len(present) > 1:
             raise SeccoError(f"{path}: has the labels {names}. Say which are damage with --label.")

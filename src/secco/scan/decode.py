@@ -42,8 +42,7 @@ def decoding(path: Path) -> Iterator[None]:
     except (SeccoError, MemoryError):
         raise
     except Exception as error:
-        cause = (str(getattr(error, "detail", "") or error).strip() or type(error).__name__).splitlines()[0]
-        raise SeccoError(f"{path}: cut short, damaged or of an unsupported codec ({cause}). Save it anew.") from None
+        raise SeccoError(f"{path}: cut short, damaged or of an unsupported codec. Copy or save it anew.") from error
 
 
 def header(path: Path) -> Stored:

@@ -32,7 +32,6 @@ class Stored:
 
 def vips_image(path: Path, fail_on: str = "warning") -> pyvips.Image:
     """A source, unlike a file name, is never searched for "[options]" nor served from a stale cache."""
-    pyvips.vips_lib.vips_error_clear()  # or an error would begin with an earlier file's warnings
     source = pyvips.Source.new_from_file(os.fsencode(path))
     return pyvips.Image.new_from_source(source, "", fail_on=fail_on, access="sequential")
 

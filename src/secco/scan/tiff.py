@@ -13,7 +13,7 @@ import tifffile
 from numpy.typing import NDArray
 from tifffile import COMPRESSION, PHOTOMETRIC, TiffFile, TiffPage
 
-from secco.colours import Colours, Extra
+from secco.colours import CHANNELS, Colours, Extra
 from secco.errors import SeccoError, needing
 from secco.raster import STRIP, Grid, blank, strips
 from secco.scan import tags
@@ -23,7 +23,7 @@ from secco.scan.stored import Part, Stored, through_vips, vips_image
 MODELS = {0: "grey", 1: "grey", 2: "rgb", 3: "rgb", 5: "cmyk", 6: "rgb"}
 PHOTOMETRICS = {"grey": "minisblack", "rgb": "rgb", "cmyk": "separated"}
 EXTRAS: tuple[Extra, ...] = ("other", "premultiplied", "alpha")
-JPEG = (6, 7)
+JPEG, DEFLATE = (6, 7), (8, 32946)
 VIPS_DECODES = {1, 2, 3, 4, 5, 6, 7, 8, 32773, 32946}
 CLASSIC_BYTES = 3.6e9
 """More than this may not fit in a TIFF that is not a BigTIFF."""
@@ -36,34 +36,39 @@ def header(path: Path) -> Stored:
         ends = np.add(page.dataoffsets, page.databytecounts)
         if ends.max() > tiff.filehandle.size or not min(page.databytecounts):
             raise SeccoError(f"{path}: cut short. Copy or save it anew.")
-        raw_chroma = page.photometric == PHOTOMETRIC.YCBCR and page.compression not in JPEG
-        if (
-            raw_chroma
-            or page.photometric not in MODELS
-            or page.sampleformat != 1
-            or page.bitspersample not in (1, 2, 4, 8, 16)
-        ):
-            kind = f"{page.bitspersample}-bit {getattr(page.photometric, 'name', 'unknown')}"
-            raise SeccoError(f"{path}: expected 8 or 16 unsigned bits of grey, RGB or CMYK, not {kind}. Convert it.")
-        colours = Colours(MODELS[page.photometric])
-        bands = page.samplesperpixel + 2 * (page.photometric == PHOTOMETRIC.PALETTE)
-        stated = [EXTRAS[code] if code < len(EXTRAS) else "other" for code in page.extrasamples]
-        if not stated and bands == colours.count + 1:
-            stated = ["alpha"]  # OpenCV does not say so
-        colours = replace(colours, extras=tuple([*stated, *[EXTRAS[0]] * bands][: bands - colours.count]))
-        orientation = int(page.tags.valueof(274, 1))
-        # libvips would divide by a premultiplied alpha, and guesses the number of colours from that of bands.
-        plain = colours.extras in ((), ("alpha",), ("other",)) and not (page.planarconfig == 2 and page.is_tiled)
+        colours, orientation = _colours(path, page), int(page.tags.valueof(274, 1))
         # libvips passes over a damaged tile or JPEG strip unless it fails on warnings, and a careless tag is one too.
         fail_on = "warning" if page.is_tiled or page.compression in JPEG else "error"
-        if plain and page.compression in VIPS_DECODES and (fail_on == "error" or _draws_no_warning(path)):
+        if _suits_vips(page, colours) and (fail_on == "error" or _draws_no_warning(path)):
             known = None if page.photometric == PHOTOMETRIC.PALETTE else colours  # a palette of greys gives one band
             return replace(through_vips(path, known, fail_on), orientation=orientation)
-        if page.compression not in tifffile.TIFF.DECOMPRESSORS or page.compression not in (1, 8, 32946, 32773):
+        if page.compression not in (COMPRESSION.NONE, COMPRESSION.PACKBITS, *DEFLATE):
             with needing("codecs", f"{path}: its compression, {getattr(page.compression, 'name', page.compression)},"):
                 import imagecodecs  # noqa: F401
+        shape = page.imagelength, page.imagewidth, colours.count + len(colours.extras)
         dtype = np.dtype(np.uint16 if page.bitspersample == 16 else np.uint8)
-        return Stored((page.imagelength, page.imagewidth, bands), dtype, colours, lambda: _parts(path), orientation)
+        return Stored(shape, dtype, colours, lambda: _parts(path), orientation)
+
+
+def _colours(path: Path, page: TiffPage) -> Colours:
+    known = page.photometric in MODELS and (page.photometric != PHOTOMETRIC.YCBCR or page.compression in JPEG)
+    if not known or page.sampleformat != 1 or page.bitspersample not in (1, 2, 4, 8, 16):
+        kind = f"{page.bitspersample}-bit {getattr(page.photometric, 'name', 'unknown')}"
+        raise SeccoError(f"{path}: expected 8 or 16 unsigned bits of grey, RGB or CMYK, not {kind}. Convert it.")
+    model = MODELS[page.photometric]
+    count = page.samplesperpixel - (1 if page.photometric == PHOTOMETRIC.PALETTE else CHANNELS[model])
+    stated = [EXTRAS[code] if code < len(EXTRAS) else "other" for code in page.extrasamples]
+    unstated: list[Extra] = ["alpha"] if count == 1 else ["other"] * count  # OpenCV states none
+    return Colours(model, tuple(stated if len(stated) == count else unstated))
+
+
+def _suits_vips(page: TiffPage, colours: Colours) -> bool:
+    # libtiff may stop short of deflate's checksum. tifffile does not, but holds a whole strip in memory.
+    if page.compression in DEFLATE and page.bitspersample >= 8 and math.prod(page.chunks) <= 2**25:
+        return False
+    # libvips would divide by a premultiplied alpha, and guesses the number of colours from that of bands.
+    plain = colours.extras in ((), ("alpha",), ("other",)) and not (page.planarconfig == 2 and page.is_tiled)
+    return plain and page.compression in VIPS_DECODES
 
 
 def _draws_no_warning(path: Path) -> bool:
@@ -82,7 +87,8 @@ def _parts(path: Path) -> Iterator[Part]:
             samples = segment[0, : page.imagelength - top, : page.imagewidth - left]
             if page.photometric == PHOTOMETRIC.PALETTE:
                 assert page.colormap is not None
-                samples = (page.colormap.T >> 8)[samples[..., 0].astype(np.intp)]
+                shift = 8 * (page.colormap.max() > 255 and page.bitspersample < 16)  # some writers store 8 bits
+                samples = np.dstack([(page.colormap.T >> shift)[samples[..., 0].astype(np.intp)], samples[..., 1:]])
             elif page.bitspersample in (1, 2, 4):
                 samples = samples.astype(np.uint8) * (255 // (2**page.bitspersample - 1))
             if page.photometric == PHOTOMETRIC.MINISWHITE and not plane:
