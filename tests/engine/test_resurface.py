@@ -42,7 +42,16 @@ def test_a_loss_that_is_matched_at_a_reduced_scale_keeps_the_full_grain(monkeypa
     picture = np.random.default_rng(0).normal((190, 160, 110), 6, (403, 501, 3)).astype(np.uint8)
     damage = np.zeros((403, 501), bool)
     damage[100:300, 300:] = True
-    assert [window.scale for window in plan_surfaces(damage)] == [8]
+    assert [window.scale for window in plan_surfaces(damage)] == [4]
     filled = secco.restore(picture, damage).astype(int)
     assert np.abs(filled[damage].mean(0) - (190, 160, 110)).max() < 4
     assert 0.8 < np.diff(filled[110:290, 310:], axis=1).std() / np.diff(filled[:90], axis=1).std() < 1.2
+
+
+def test_a_smooth_picture_gets_no_speckle_of_colour():
+    clouds = cv2.GaussianBlur(np.random.default_rng(1).normal(0, 1, (260, 700, 3)), (0, 0), 5)
+    picture = (0.5 + 0.12 * clouds / clouds.std()).clip(0, 1).astype(np.float32)
+    damage = np.zeros((260, 700), bool)
+    damage[80:180, 40:660] = True
+    filled = secco.restore(picture, damage)[100:160, 40:660]
+    assert np.abs(np.diff(filled, axis=1)).mean() < 1.3 * np.abs(np.diff(picture, axis=1)).mean()

@@ -26,7 +26,9 @@ FALSE_GRAIN = 3.0
 """In the two finest octaves, a crisp guide with this many times the energy of real paint is drawing a grain that the
 picture lacks, such as hatching on a blurred background. Trust falls as the excess grows."""
 BOLD = 0.04
-"""Such a grain is faint. Marks of a greater amplitude are lines and edges, which paint may merely fail to match."""
+"""Such a grain is faint. Marks of a greater amplitude are lines and edges, which paint may merely fail to match.
+Only lightness counts, since a sharp fill may also have a strong speckle of pure colour."""
+GREYING = np.pad(np.tile(np.array([0.299, 0.587, 0.114], np.float32), (3, 1)), (0, 1))
 
 
 class Band(NamedTuple):
@@ -49,8 +51,9 @@ class Trust:
         while min(depth.shape) > 1 and depth.max() > reach / 2:
             band, guide = _split(guide)
             energy, credit = _energy(band, hole), CONTRAST / (1 + crisp * np.square(depth / INVENTED))
-            fine = level.scale << len(self.bands) <= 2
-            suspicion = crisp / FALSE_GRAIN / (1 + energy / BOLD**2) if fine else 0.0
+            suspicion: NDArray | float = 0.0
+            if level.scale << len(self.bands) <= 2:
+                suspicion = crisp / FALSE_GRAIN / (1 + _energy(cv2.transform(band, GREYING), hole) / BOLD**2)
             self.bands.append(Band(band, hole, energy, credit, sure * (1 - np.minimum(depth / reach, 1)), suspicion))
             hole, sure, depth = cv2.pyrDown(hole), cv2.pyrDown(sure), depth[::2, ::2] / 2
         self.tone, self.sure = guide, sure
