@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,7 +21,7 @@ from secco.proof import previews
 from secco.proof.record import FORMAT, RECORD, Statement, checksum
 from secco.raster import Box, strips, widened
 from secco.scan import Header, Scan, xmp
-from secco.scan.formats import BY_SUFFIX, PNG
+from secco.scan.formats import BY_SUFFIX, PNG, Format
 from secco.scan.metadata import Metadata
 
 LARGEST = 6
@@ -48,16 +49,26 @@ class Dossier:
         self.matches.append(matches[np.isin(self.losses.at(*matches[:, 0].T), self.largest)])
 
     def write(self, provenance: dict[str, Any], statement: Statement, name: str, result: Path, watch: Watch) -> None:
-        """`result` is the file that will be called `name`. The record goes last, so a dossier with one is whole."""
-        mask, infill, report, record_path = dossier_files(self.folder, self.scan)
-        record_path.unlink(missing_ok=True)
-        self._write_mask(mask)
-        self._write_infill(infill, watch)
-        (height, width, bands), matches = self.scan.shape, np.concatenate(self.matches)
-        traced = {label: matches[self.losses.at(*matches[:, 0].T) == label] for label in self.largest}
-        record = {"format": FORMAT, "created": datetime.now(UTC).isoformat(timespec="seconds")} | provenance
-        record |= {
-            "result": {"name": name, "sha256": checksum(result)},
+        """`result` is the file that will be called `name`. The files appear together, the record last."""
+        paths = dossier_files(self.folder, self.scan)
+        with ExitStack() as pending:
+            stored, report, infill, mask = (pending.enter_context(replacing(path)) for path in reversed(paths))
+            self._write_mask(mask)
+            self._write_infill(infill, BY_SUFFIX[paths[1].suffix], watch)
+            matches = np.concatenate(self.matches)
+            traced = {label: matches[self.losses.at(*matches[:, 0].T) == label] for label in self.largest}
+            record = self._record(provenance, statement, traced)
+            record["result"] = {"name": name, "sha256": checksum(result)}
+            record["files"] = {paths[0].name: checksum(mask), paths[1].name: checksum(infill)}
+            report.write_text(self._page(record, traced), encoding="utf-8", errors="replace")
+            stored.write_text(json.dumps(record, indent=1, ensure_ascii=False), encoding="utf-8", errors="replace")
+
+    def _record(self, provenance: dict[str, Any], statement: Statement, traced: dict[int, NDArray]) -> dict[str, Any]:
+        height, width, bands = self.scan.shape
+        return {
+            "format": FORMAT,
+            "created": datetime.now(UTC).isoformat(timespec="seconds"),
+            **provenance,
             "size": {"width": width, "height": height, "bands": bands, "bits": 8 * self.scan.dtype.itemsize},
             "damage": {
                 "reading": self.damage.reading,
@@ -67,22 +78,15 @@ class Dossier:
             },
             "largest_losses": [self._entry(label, traced[label]) for label in self.largest],
             "statement": asdict(statement),
-            "files": {path.name: checksum(path) for path in (mask, infill)},
         }
-        texts = {report: self._page(record, traced), record_path: json.dumps(record, indent=1, ensure_ascii=False)}
-        for path, text in texts.items():
-            with replacing(path) as draft:
-                draft.write_text(text, encoding="utf-8", errors="replace")
 
-    def _write_mask(self, path: Path) -> None:
-        shape = (*self.scan.shape[:2], 1)
+    def _write_mask(self, draft: Path) -> None:
+        shape, about = (*self.scan.shape[:2], 1), Metadata(resolution=self.scan.about.resolution)
         parts = (self.damage.marks[box] * np.uint8(255) for box in strips(shape))
-        with replacing(path) as draft, draft.open("wb") as file:
-            PNG.write(
-                file, shape, np.dtype(np.uint8), parts, Colours("grey"), Metadata(resolution=self.scan.about.resolution)
-            )
+        with draft.open("wb") as file:
+            PNG.write(file, shape, np.dtype(np.uint8), parts, Colours("grey"), about)
 
-    def _write_infill(self, path: Path, watch: Watch) -> None:
+    def _write_infill(self, draft: Path, kind: Format, watch: Watch) -> None:
         scan, count = self.scan, self.scan.colours.count
         shape = (*scan.shape[:2], count + 1)
 
@@ -96,10 +100,8 @@ class Dossier:
 
         about = Metadata(scan.about.profile, scan.about.resolution, xmp=xmp.labelled(b""))
         about = replace(about, colour_chunks=scan.about.colour_chunks)
-        with replacing(path) as draft, draft.open("w+b") as file:
-            BY_SUFFIX[path.suffix].write(
-                file, shape, scan.dtype, parts(), Colours(scan.colours.model, ("alpha",)), about
-            )
+        with draft.open("w+b") as file:
+            kind.write(file, shape, scan.dtype, parts(), Colours(scan.colours.model, ("alpha",)), about)
 
     def _around(self, label: int) -> Box:
         box = self.losses.box(label, self.scan.shape)
