@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -59,6 +60,7 @@ def test_subfolders_are_mirrored_and_a_repeated_name_takes_no_flat_mask(cli, fol
         status, said = cli("restore", images, "--mask", masks, "-o", images / "out", "--quality", "fast")
         assert (status, results(images / "out")) == (1, ["east/a.png", "west/b.png"])
         assert "1 of 3" in said
+    assert f"passed over {Path('out', 'east')}" in cli("restore", images, "--mask", masks, "--render", "neutral")[1]
 
 
 def test_a_rerun_skips_only_what_is_unchanged(cli, folder, painting, tmp_path):

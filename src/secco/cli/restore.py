@@ -83,7 +83,7 @@ def restore(
         warn(f"{path}: is taken for a mask, and no picture uses it.")
     if others := [str(path.relative_to(image)) for path in pairing.passed_over]:
         more = f" and {len(others) - 5} more" * (len(others) > 5)
-        warn(f"{image}: passed over {', '.join(others[:5])}{more}, which are not picture files.")
+        warn(f"{image}: passed over {', '.join(others[:5])}{more}. They are not pictures to restore.")
     for refusal in pairing.refused:
         warn(refusal)
     orders = [variant for order in pairing.orders for variant in order.variants(variants)]

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,8 +11,9 @@ from secco.engine.archive import RECEIPTS
 from secco.engine.order import Order
 from secco.errors import SeccoError
 from secco.proof.record import RECORD
-from secco.scan import files_in, lossless_suffix, pictures_in
+from secco.scan import lossless_suffix
 from secco.scan.folders import SUFFIXES, visible_in
+from secco.scan.formats import NAMES
 
 MASK_SUFFIX = "_mask"
 
@@ -24,7 +26,7 @@ class Pairing:
     unused: list[Path] = field(default_factory=list)
     """Masks without a picture."""
     passed_over: list[Path] = field(default_factory=list)
-    """Files that are neither, and links that are broken or lead to folders."""
+    """Files that are neither, links that are broken or lead to folders, and folders of earlier results."""
 
 
 def result_in(folder: Path, image: Path) -> Path:
@@ -45,50 +47,70 @@ def pair(whole: Order) -> Pairing:
     _check(images, masks, whole.output)
     shared = masks if masks and masks.is_file() else None
     beside = masks is None or masks.samefile(images)
-    others = [each.resolve() for each in (whole.output, whole.dossier, masks) if each]
-
-    def sought(paths: list[Path], root: Path) -> list[Path]:
-        """Results, dossiers and masks may lie within the folder that is searched."""
-        inside = [each for each in others if root.resolve() in each.parents]
-        inside += [each.resolve() for each in {path.parent for path in paths} - {root} if _written_by_secco(each)]
-        return [path for path in paths if not any(path.parent.resolve().is_relative_to(each) for each in inside)]
-
-    listed = [path for path in sought(pictures_in(images, recursive=True), images) if not _same(path, shared)]
-    if not (pictures := [path for path in listed if not _named_as_mask(path)]):
-        raise SeccoError(f"{images}: holds only masks. Give the folder of pictures.")
-    root, candidates = masks or images, defaultdict(list)
-    for path in () if shared else sought(files_in(root, {*SUFFIXES, *ANNOTATIONS}, recursive=True), root):
-        if _named_as_mask(path) or path.suffix.lower() in ANNOTATIONS or not beside:
-            candidates[_key(path, root).removesuffix(MASK_SUFFIX)].append(path)
+    listed, earlier = _searched(images, whole)
+    found = [path for path in listed if _is(path, SUFFIXES) and not _same(path, shared)]
+    if not (pictures := [path for path in found if not _named_as_mask(path)]):
+        raise SeccoError(f"{images}: holds {'only masks' if found else 'no pictures'}. secco reads {NAMES}.")
+    candidates = {} if shared else _masks(masks or images, whole, beside)
+    possible = [path for paths in candidates.values() for path in paths]
 
     targets = {path: result_in(whole.output / path.parent.relative_to(images), path) for path in pictures}
     uses, stems = Counter(_plain(str(target)) for target in targets.values()), Counter(_plain(p.stem) for p in pictures)
-    inputs, pairing, taken = {path.resolve() for path in listed}, Pairing(), set()
+    inputs, pairing, taken = {path.resolve() for path in found + possible}, Pairing(), set()
     for path, target in targets.items():
         key = _key(path, images)
         if key not in candidates and not beside and stems[_plain(path.stem)] == 1:
             key = _plain(path.stem)  # a flat folder of masks serves where no name is repeated
         taken.add(key)
-        found = [shared] if shared else candidates.get(key, [])
-        if beside:  # there, a JSON file may as well be a catalogue entry
-            found = [each for each in found if _named_as_mask(each)] or found
-        if uses[_plain(str(target))] > 1 or target.resolve() in inputs:
+        own = [shared] if shared else candidates.get(key, [])
+        if uses[_plain(str(target))] > 1:
             pairing.refused.append(SeccoError(f"{path}: another picture would also become {target}. Rename one."))
-        elif len(found) > 1:
-            pairing.refused.append(SeccoError(f"{path}: both {found[0]} and {found[1]} could be its mask. Remove one."))
-        elif masks and not found:
+        elif target.resolve() in inputs:
+            pairing.refused.append(SeccoError(f"{path}: would replace the input {target}. Choose another output."))
+        elif len(own) > 1:
+            pairing.refused.append(SeccoError(f"{path}: both {own[0]} and {own[1]} could be its mask. Remove one."))
+        elif masks and not own:
             wanted = masks / path.relative_to(images).with_name(f"{path.stem}{MASK_SUFFIX}.png")
             pairing.refused.append(SeccoError(f"{path}: has no mask in {masks}. Add {wanted}."))
         else:
             dossier = whole.dossier and whole.dossier / target.relative_to(whole.output)
-            mask = found[0] if found else None
+            mask = own[0] if own else None
             pairing.orders.append(replace(whole, image=path, mask=mask, output=target, dossier=dossier))
     pairing.unused = [path for key, paths in candidates.items() if key not in taken for path in paths]
-    pairing.unused += [path for path in listed if _named_as_mask(path) and (shared or not beside)]
-    matched = {*listed, *(path for paths in candidates.values() for path in paths)}
-    rest = sought([path for path in visible_in(images, recursive=True) if path.is_symlink() or path.is_file()], images)
-    pairing.passed_over = [path for path in rest if path not in matched and not _same(path, masks)]
+    pairing.unused += [path for path in found if _named_as_mask(path) and (shared or not beside)]
+    matched = {*found, *possible}
+    pairing.passed_over = earlier + [path for path in listed if path not in matched and not _same(path, masks)]
     return pairing
+
+
+def _searched(root: Path, whole: Order) -> tuple[list[Path], list[Path]]:
+    """The files and links under `root`, and the folders left out for holding an earlier run's work.
+
+    This run's results, dossiers and masks may lie within it too.
+    """
+    own = [each.resolve() for each in (whole.output, whole.dossier, whole.mask) if each]
+    own = [each for each in own if root.resolve() in each.parents]
+    paths = [path for path in visible_in(root, recursive=True) if path.is_symlink() or path.is_file()]
+    parents = sorted({path.parent for path in paths} - {root})
+    parents = [each for each in parents if not any(map(each.resolve().is_relative_to, own))]
+    earlier = [each for each in parents if _written_by_secco(each)]
+    kept = {root, *parents} - set(earlier)
+    return [path for path in paths if path.parent in kept], earlier
+
+
+def _masks(root: Path, whole: Order, beside: bool) -> dict[str, list[Path]]:
+    """By the key of their picture. Beside pictures, a JSON file may be a catalogue entry, so NAME_mask prevails."""
+    named, plain = defaultdict(list), defaultdict(list)
+    for path in _searched(root, whole)[0]:
+        if _is(path, ANNOTATIONS) or (_is(path, SUFFIXES) and (_named_as_mask(path) or not beside)):
+            (named if beside and _named_as_mask(path) else plain)[_key(path, root).removesuffix(MASK_SUFFIX)].append(
+                path
+            )
+    return plain | named
+
+
+def _is(path: Path, suffixes: Container[str]) -> bool:
+    return path.suffix.lower() in suffixes and path.is_file()
 
 
 def _same(path: Path, other: Path | None) -> bool:

@@ -1,6 +1,5 @@
 """Which files of a folder are pictures."""
 
-from collections.abc import Container
 from pathlib import Path
 
 from secco.errors import SeccoError
@@ -18,13 +17,9 @@ def visible_in(folder: Path, *, recursive: bool) -> list[Path]:
     return sorted(path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))
 
 
-def files_in(folder: Path, suffixes: Container[str], *, recursive: bool) -> list[Path]:
-    paths = visible_in(folder, recursive=recursive)
-    return [path for path in paths if path.suffix.lower() in suffixes and path.is_file()]
-
-
 def pictures_in(folder: Path, *, recursive: bool = False) -> list[Path]:
     """There is at least one."""
-    if not (paths := files_in(folder, SUFFIXES, recursive=recursive)):
+    paths = visible_in(folder, recursive=recursive)
+    if not (paths := [path for path in paths if path.suffix.lower() in SUFFIXES and path.is_file()]):
         raise SeccoError(f"{folder}: holds no pictures. secco reads {NAMES}.")
     return paths
