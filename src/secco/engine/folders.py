@@ -100,7 +100,8 @@ def _searched(root: Path, whole: Order) -> tuple[list[Path], list[Path]]:
 
 def _masks(root: Path, whole: Order, beside: bool) -> dict[str, list[Path]]:
     """By the key of their picture. Beside pictures, a JSON file may be a catalogue entry, so NAME_mask prevails."""
-    named, plain = defaultdict(list), defaultdict(list)
+    named: dict[str, list[Path]] = defaultdict(list)
+    plain: dict[str, list[Path]] = defaultdict(list)
     for path in _searched(root, whole)[0]:
         if _is(path, ANNOTATIONS) or (_is(path, SUFFIXES) and (_named_as_mask(path) or not beside)):
             (named if beside and _named_as_mask(path) else plain)[_key(path, root).removesuffix(MASK_SUFFIX)].append(
