@@ -8,6 +8,8 @@ from timm.optim.muon import get_lr_scale, zeropower_via_newtonschulz
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from secco.training.hardware import has_bfloat16
+
 MOMENTUM = 0.95
 QUINTIC = [
     (4.0848, -6.8946, 2.9270),
@@ -40,6 +42,8 @@ class Muon(Optimizer):
             momenta = [self.state[parameter]["momentum_buffer"] for parameter in parameters]
             torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
             ahead = torch.stack(torch._foreach_lerp(gradients, momenta, MOMENTUM)).flatten(2)
-            turns = zeropower_via_newtonschulz(ahead, len(QUINTIC), QUINTIC).float() * get_lr_scale(ahead.shape)
+            dtype = torch.bfloat16 if has_bfloat16(ahead.device.type) else torch.float32
+            turns = zeropower_via_newtonschulz(ahead, len(QUINTIC), QUINTIC, dtype=dtype).float()
+            turns *= get_lr_scale(ahead.shape)
             updates = group["lr"] * (turns.reshape(-1, *shape) + group["weight_decay"] * torch.stack(parameters))
             torch._foreach_sub_(parameters, updates.unbind())

@@ -21,6 +21,7 @@ from secco.scan import pictures_in
 from secco.training import corpus
 from secco.training.batches import Batches
 from secco.training.checkpoint import NAME, Checkpoint
+from secco.training.hardware import has_bfloat16
 from secco.training.job import Job
 from secco.training.loop import Status, fit
 from secco.training.monitor import Monitor, validation_sets
@@ -46,11 +47,7 @@ class Machine:
         cuda = self.device != "cpu" and torch.cuda.is_available()
         if self.device == "cuda" and not cuda:
             raise SeccoError("PyTorch finds no CUDA device. Install a CUDA build of it, or use --device cpu.")
-        # Emulated bfloat16 is slower than float32, so "auto" asks for the instructions themselves.
-        native = (
-            torch.cuda.is_bf16_supported(including_emulation=False) if cuda else torch.cpu._is_avx512_bf16_supported()
-        )
-        half = self.precision == "bf16" or (self.precision == "auto" and native)
+        half = self.precision == "bf16" or (self.precision == "auto" and has_bfloat16("cuda" if cuda else "cpu"))
         torch.backends.cuda.enable_cudnn_sdp(False)  # it compiles a kernel for every shape
         return Accelerator(cpu=not cuda, mixed_precision="bf16" if half else "no")
 
