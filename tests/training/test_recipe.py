@@ -136,3 +136,18 @@ def test_the_perceptual_and_style_losses_follow_syformers_eqs_11_and_12(vgg):
         style += (torch.einsum("cyx,dyx->cd", a, a) - torch.einsum("cyx,dyx->cd", b, b)).abs().mean() / a.numel()
     assert a.shape == (256, 2, 2)
     torch.testing.assert_close(loss(*pictures), {"pooled_perceptual": perceptual, "gram": style}, atol=0, rtol=1e-3)
+
+
+def test_a_teacher_takes_the_place_of_the_truth_in_the_hole(pictures):
+    torch.manual_seed(1)
+    teacher, config = build(PRESETS["tiny"]), replace(RECIPES["syformer"]["tiny"], taught=1, structure=0)
+
+    def error(teacher, flip):
+        torch.manual_seed(0)
+        recipe = Recipe(build(syformer.PRESETS["tiny"]), config, Machine("cpu").accelerator(), teacher=teacher)
+        batch = Batches(sorted(pictures.iterdir()), np.ones(8), config)[0].on("cpu")
+        hidden = torch.where(batch.known > 0, batch.image, -batch.image) if flip else batch.image
+        return recipe.step(batch._replace(image=hidden), 0, 1.0)["l1"]
+
+    assert 0 < error(teacher, False) == error(teacher, True)
+    assert error(None, False) != error(None, True)

@@ -32,6 +32,7 @@ def train(
     minutes: Annotated[float | None, Option(help="Time budget. The rate anneals to zero as it ends.")] = None,
     steps: Annotated[int | None, Option(help="Step budget. Alone, it makes a run repeatable.")] = None,
     start_from: Annotated[str | None, Option("--from", help="Continue from a bundle or a shipped model.")] = None,
+    teacher: Annotated[str | None, Option(help="Learn from the fills of a bundle or a shipped model.")] = None,
     resume: Annotated[bool, Option("--resume", help="Carry on the run in the output folder.")] = False,
     changes: Annotated[list[str] | None, Option("--set", help="NAME=VALUE: change one setting.")] = None,
     masks: Annotated[list[Path] | None, Option(help="A folder of real damage masks.")] = None,
@@ -60,10 +61,10 @@ def train(
             raise SeccoError("--weight takes FOLDER=NUMBER, such as murals=3.") from None
         job = Job(data.resolve(), network, training, minutes, steps, seed, validation=validation, weights=factors)
         folders = tuple(folder.resolve() for folder in masks or ())
-        job = replace(job, masks=folders, groups=groups and groups.resolve(), start_from=start_from)
+        job = replace(job, masks=folders, groups=groups and groups.resolve(), start_from=start_from, teacher=teacher)
     elif not resume:
         raise SeccoError("Give a folder of pictures to train on, or --resume.")
-    elif minutes or steps or changes or masks or groups or weights or start_from or recipe:
+    elif minutes or steps or changes or masks or groups or weights or start_from or teacher or recipe:
         raise SeccoError(f"{output}: a run keeps its settings. To change them, start a new run --from its bundle.")
 
     machine = Machine(device, precision, workers, loss_network, save_every)

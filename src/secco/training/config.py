@@ -47,6 +47,8 @@ class TrainingConfig:
     """Average L1 over the hole, not the picture."""
     log_mse: float = 0.0
     """The mean log of each crop's squared error in the hole, which is PSNR up to sign and scale."""
+    taught: float = 0.85
+    """The share of a teacher's fill in what those two aim at, if the run has a teacher. The rest is the truth."""
     perceptual: float = 1.0
     adversarial: float = 1.0
     feature_matching: float = 0.0
@@ -88,8 +90,8 @@ class TrainingConfig:
             raise ValueError(f"damage must list some of {', '.join(KINDS)}")
         if not all(0 < low <= high <= 0.95 for low, high in (self.coverage, self.fine_coverage)):
             raise ValueError("a coverage is a range within (0, 0.95]")
-        if not (0 <= self.zoom <= 1 and 0 <= self.warmup < 1 and 0 < self.anneal <= 1):
-            raise ValueError("zoom, warmup and anneal are shares, and anneal is above 0")
+        if not (0 <= self.zoom <= 1 and 0 <= self.taught <= 1 and 0 <= self.warmup < 1 and 0 < self.anneal <= 1):
+            raise ValueError("zoom, taught, warmup and anneal are shares, and anneal is above 0")
         if not 1 <= self.magnify <= 8:
             raise ValueError("magnify is from 1 to 8")
         if not (self.l1 or self.log_mse or self.perceptual or self.adversarial):

@@ -75,6 +75,7 @@ def _record(checkpoint: Checkpoint, terms: str) -> dict[str, Any]:
         "masks": sorted({folder.name for folder in job.masks}),
         "terms": terms.strip().splitlines() or ["unstated"],
         "recipe": asdict(job.training),
+        "teacher": job.teacher and Path(job.teacher).name,
         "seed": job.seed,
         "compute": {
             "hardware": checkpoint.hardware,

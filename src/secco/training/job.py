@@ -27,6 +27,8 @@ class Job:
     validation: float = 0.05
     start_from: str | None = None
     """A bundle whose weights the run starts from."""
+    teacher: str | None = None
+    """A bundle whose fills it learns from."""
 
     def __post_init__(self) -> None:
         budgets = [budget for budget in (self.minutes, self.steps) if budget is not None]
@@ -34,13 +36,14 @@ class Job:
             raise SeccoError("Give a budget above zero: --minutes, --steps or both.")
         if self.training.structure and family(self.network) != "syformer":
             raise SeccoError("Only SyFormer draws a structure map. Set structure=0.")
+        self.check_crops(self.network, "this network")
+
+    def check_crops(self, network: NetworkConfig, name: str) -> None:
         for side in self.training.crops:
-            if side % self.network.multiple:
-                raise SeccoError(
-                    f"Crops of {side} do not fit this network. Set crops to multiples of {self.network.multiple}."
-                )
-            if self.network.fixed_size and side != self.network.tile:
-                raise SeccoError(f"The refiner takes one size only. Set crops={self.network.tile}.")
+            if side % network.multiple:
+                raise SeccoError(f"Crops of {side} do not fit {name}. Set crops to multiples of {network.multiple}.")
+            if network.fixed_size and side != network.tile:
+                raise SeccoError(f"The refiner takes one size only. Set crops={network.tile}.")
 
     def progress(self, steps: int, seconds: float) -> float:
         """The share of the budget that is spent."""

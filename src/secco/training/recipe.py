@@ -53,10 +53,12 @@ class Recipe:
         accelerator: Accelerator,
         *,
         loss_network: Path | None = None,
+        teacher: Network | None = None,
     ) -> None:
         self.config, self.accelerator = config, accelerator
         self.generator = self._placed(generator).train()
         self.average = copy.deepcopy(generator).requires_grad_(False).eval()
+        self.teacher = None if teacher is None else self._placed(teacher).requires_grad_(False).eval()
         # One critic per stage; the coarse stage's is half as wide if a refined one follows.
         widths = (config.critic_width // 2,) * generator.config.fixed_size + (config.critic_width,)
         self.critics = nn.ModuleList(
@@ -106,7 +108,8 @@ class Recipe:
             output = self.generator(image, examples.known, z, noise)
             stages, known = examples.judged(output.stages)
             plain = [filled[count:] for filled in stages], image[count:], known[count:]
-            terms = self._generator_losses(*plain) | self._whole_picture_losses(output, examples)
+            target = self._target(image[count:], examples.known[count:], known[count:])
+            terms = self._generator_losses(*plain, target) | self._whole_picture_losses(output, examples)
             if count:
                 terms |= self._sharp_losses(stages[-1][:count], image[:count], known[:count])
         verdicts = terms.pop("feature_critic", None)
@@ -117,6 +120,13 @@ class Recipe:
         if self.critics:
             terms |= self._step_critics(*plain, penalise)
         return {name: term.detach() for name, term in terms.items()}
+
+    def _target(self, image: Tensor, shown: Tensor, known: Tensor) -> Tensor:
+        """What the pixel losses aim at. A teacher's fill lacks what nobody could guess, so it is learnt sooner."""
+        if self.teacher is None:
+            return image
+        z = image.new_zeros(len(image), self.teacher.config.latent)
+        return image.lerp(self.teacher(image, shown, z).stages[-1], self.config.taught * (1 - known))
 
     def _weighted(self, terms: dict[str, Tensor]) -> Tensor:
         """`terms` are keyed by the names of their weights."""
@@ -148,8 +158,10 @@ class Recipe:
             )
         return terms
 
-    def _generator_losses(self, stages: list[Tensor], image: Tensor, known: Tensor) -> dict[str, Tensor]:
-        terms = self._pixel_losses(stages, image, known)
+    def _generator_losses(
+        self, stages: list[Tensor], image: Tensor, known: Tensor, target: Tensor
+    ) -> dict[str, Tensor]:
+        terms = self._pixel_losses(stages, target, known)
         if self.perceptual is not None:
             terms["perceptual"] = self.perceptual(stages[-1], image)
         for critic, filled in zip(self.critics, stages, strict=False):

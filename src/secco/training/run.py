@@ -96,7 +96,10 @@ def _train(run: Path, job: Job, checkpoint: Checkpoint | None, machine: Machine,
     torch.manual_seed(job.seed)
     parent = Bundle.open(job.start_from) if job.start_from and not checkpoint else None
     network = load_network(parent, job.network) if parent else build(job.network)
-    recipe = Recipe(network, job.training, accelerator, loss_network=machine.loss_network)
+    teacher = load_network(Bundle.open(job.teacher)) if job.teacher else None
+    if teacher is not None:
+        job.check_crops(teacher.config, "the teacher")
+    recipe = Recipe(network, job.training, accelerator, loss_network=machine.loss_network, teacher=teacher)
     if checkpoint:
         recipe.load_state_dict(checkpoint.state)
         if not checkpoint.hardware.endswith(describe(accelerator)):
