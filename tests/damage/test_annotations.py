@@ -13,6 +13,7 @@ from pycocotools import mask as coco
 from secco import SeccoError
 from secco.damage.read import Marking, open_damaged
 from secco.damage.shapes import drawn
+from secco.scan import Header
 
 HOLE = np.zeros((300, 80), bool)
 HOLE[240:270, 20:50] = True
@@ -69,7 +70,8 @@ def read(tmp_path):
 
     def read(content, *labels):
         (tmp_path / "marks.json").write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
-        return open_damaged(tmp_path / "wall.png", tmp_path / "marks.json", Marking(labels=labels))[1].marks
+        picture = Header.read(tmp_path / "wall.png")
+        return open_damaged(picture, tmp_path / "marks.json", Marking(labels=labels))[1].marks
 
     return read
 

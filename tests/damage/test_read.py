@@ -5,6 +5,7 @@ from PIL import Image
 
 from secco import SeccoError
 from secco.damage.read import Marking, open_damaged, read_mask
+from secco.scan import Header
 
 HOLE = np.zeros((60, 80), bool)
 HOLE[10:30, 20:50] = True
@@ -59,9 +60,9 @@ def damage(tmp_path):
     def read(mask, invert=False, resize=False, grow=0, labels=()):
         Image.new("RGB", (80, 60)).save(tmp_path / "wall.png")
         (mask if isinstance(mask, Image.Image) else Image.fromarray(mask)).save(tmp_path / "mask.png")
-        return open_damaged(tmp_path / "wall.png", tmp_path / "mask.png", Marking(invert, resize, grow, labels))[
-            1
-        ].marks
+        return open_damaged(
+            Header.read(tmp_path / "wall.png"), tmp_path / "mask.png", Marking(invert, resize, grow, labels)
+        )[1].marks
 
     return read
 
@@ -112,7 +113,7 @@ def test_strips_leave_no_trace(scale, on_disk, monkeypatch, tmp_path):
     marks = cv2.blur(np.random.default_rng(0).random((round(700 * scale), round(100 * scale))), (9, 9)) > 0.56
     Image.fromarray(marks).save(tmp_path / "mask.png")
     Image.new("L", (100, 700)).save(tmp_path / "wall.png")
-    arguments = tmp_path / "wall.png", tmp_path / "mask.png", Marking(resize=True, grow=3)
+    arguments = Header.read(tmp_path / "wall.png"), tmp_path / "mask.png", Marking(resize=True, grow=3)
     _, damage = open_damaged(*arguments)
     monkeypatch.setattr("secco.raster.STRIP", 2048)
     assert np.array_equal(damage.marks[:, :], open_damaged(*arguments)[1].marks[:, :])

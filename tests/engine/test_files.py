@@ -12,7 +12,7 @@ from PIL import Image
 
 import secco
 from secco.damage.simulate import simulate
-from secco.engine.plan import plan
+from secco.engine.plan import Survey, plan
 from secco.inpainter import OnnxInpainter
 
 
@@ -29,7 +29,7 @@ def scan(painting, tmp_path):
 
 def test_a_picture_on_disk_is_filled_as_one_in_memory(scan, on_disk, tmp_path):
     picture, damage = scan
-    assert {window.tiles is None for window in plan(damage, 768, 128)} == {True, False}
+    assert {window.tiles is None for window in plan(Survey.of(damage), 768, 128)} == {True, False}
     result = tifffile.imread(secco.restore_file(tmp_path / "wall.tif", tmp_path / "mask.png").output)
     assert np.array_equal(result, secco.restore(picture, damage))
     assert np.abs(result.astype(int) - picture)[:400, :400][damage[:400, :400]].mean() < 12 * 257
@@ -59,7 +59,7 @@ def test_a_killed_job_leaves_nothing_and_resumes(scan, stage, cache, monkeypatch
 
     secco.restore_file(*paths, quality="fast")
 
-    assert len(calls) == (len(plan(scan[1], 768, 128)) - 2 if stage == "filling" else 0)
+    assert len(calls) == (len(plan(Survey.of(scan[1]), 768, 128)) - 2 if stage == "filling" else 0)
     assert np.array_equal(tifffile.imread(paths[2]), expected)
     assert not list(cache.iterdir())
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from secco.engine.plan import plan, plan_surfaces
+from secco.engine.plan import Survey, plan, plan_surfaces
 
 
 @st.composite
@@ -25,7 +25,7 @@ def filled_by(window, damage):
 @given(damages(), st.sampled_from([(768, 128), (256, 256), (768, 32), (64, 64)]))
 def test_every_damaged_pixel_is_filled_once_by_a_window_that_sees_paint(damage, limits):
     missing, filled = damage.copy(), 0
-    for window in plan(damage, *limits):
+    for window in plan(Survey.of(damage), *limits):
         hole, mine = missing[window.box], filled_by(window, damage)
         assert max(window.view(hole).shape) <= limits[0] * window.scale
         assert hole[mine].all()
@@ -38,7 +38,7 @@ def test_every_damaged_pixel_is_filled_once_by_a_window_that_sees_paint(damage, 
 @given(damages())
 def test_every_damaged_pixel_is_resurfaced_once_by_a_window_that_sees_intact_paint(damage):
     visits = np.zeros(damage.shape, np.uint8)
-    for window in plan_surfaces(damage):
+    for window in plan_surfaces(Survey.of(damage)):
         assert not window.view(damage[window.box]).all()
         np.add.at(visits[window.box], filled_by(window, damage), 1)
     assert np.array_equal(visits, damage)
@@ -47,14 +47,14 @@ def test_every_damaged_pixel_is_resurfaced_once_by_a_window_that_sees_intact_pai
 def test_intact_areas_cost_nothing():
     damage = np.zeros((8000, 8000), bool)
     damage[100:200, 100:200] = damage[7000:7100, 5000:5100] = True
-    assert [damage[window.box].shape for window in plan(damage, 768, 128)] == [(256, 256)] * 2
+    assert [damage[window.box].shape for window in plan(Survey.of(damage), 768, 128)] == [(256, 256)] * 2
 
 
 def test_scattered_specks_are_packed_onto_sheets():
     damage = np.zeros((3001, 3003), bool)
     for top, left in np.random.default_rng(0).integers(0, 2950, (300, 2)):
         damage[top : top + (4, 30)[top % 2], left : left + (9, 30)[top % 2]] = True
-    windows = plan(damage, 768, 128)
+    windows = plan(Survey.of(damage), 768, 128)
     assert sum(window.owned().size for window in windows) < damage.size / 2
     assert sum(len(filled_by(window, damage)[0]) for window in windows) == damage.sum()
 
@@ -62,8 +62,8 @@ def test_scattered_specks_are_packed_onto_sheets():
 def test_cracks_stay_at_full_scale_and_wide_losses_start_small():
     damage = np.zeros((3000, 3000), bool)
     damage[:, 100:103] = True
-    assert {window.scale for window in plan(damage, 768, 128)} == {1}
+    assert {window.scale for window in plan(Survey.of(damage), 768, 128)} == {1}
     damage[1000:1900, 1000:1900] = True
-    scales = [window.scale for window in plan(damage, 768, 128) if window.tiles is None]
+    scales = [window.scale for window in plan(Survey.of(damage), 768, 128) if window.tiles is None]
     assert scales == sorted(scales, reverse=True)
     assert set(scales) == {8, 4, 2, 1}

@@ -3,7 +3,7 @@ import numpy as np
 
 import secco
 from secco.damage.cells import CELL
-from secco.engine.plan import plan_surfaces
+from secco.engine.plan import Survey, plan_surfaces
 
 
 def test_no_seam_shows_where_windows_meet():
@@ -11,7 +11,9 @@ def test_no_seam_shows_where_windows_meet():
     picture = (0.5 + 0.12 * clouds / clouds.std()).clip(0, 1).astype(np.float32)
     damage = np.zeros((260, 2600), bool)
     damage[80:180, 40:2560] = True
-    joins = [window.box[1].start + CELL * window.cells.any(0).argmax() for window in plan_surfaces(damage)[1:]]
+    joins = [
+        window.box[1].start + CELL * window.cells.any(0).argmax() for window in plan_surfaces(Survey.of(damage))[1:]
+    ]
     steps = np.abs(np.diff(secco.restore(picture, damage)[100:160], axis=1)).mean((0, 2))
     assert len(joins) >= 4
     assert steps[np.subtract(joins, 1)].mean() < 1.3 * steps[40:2560].mean()
@@ -42,7 +44,7 @@ def test_a_loss_that_is_matched_at_a_reduced_scale_keeps_the_full_grain(monkeypa
     picture = np.random.default_rng(0).normal((190, 160, 110), 6, (403, 501, 3)).astype(np.uint8)
     damage = np.zeros((403, 501), bool)
     damage[100:300, 300:] = True
-    assert [window.scale for window in plan_surfaces(damage)] == [4]
+    assert [window.scale for window in plan_surfaces(Survey.of(damage))] == [4]
     filled = secco.restore(picture, damage).astype(int)
     assert np.abs(filled[damage].mean(0) - (190, 160, 110)).max() < 4
     assert 0.8 < np.diff(filled[110:290, 310:], axis=1).std() / np.diff(filled[:90], axis=1).std() < 1.2

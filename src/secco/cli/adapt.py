@@ -34,10 +34,12 @@ def adapt(
     from secco.bundle import Bundle
     from secco.damage.read import Marking, open_damaged
     from secco.raster import whole
+    from secco.scan import Header
 
     parent = Bundle.open(model)
     check_target(output, overwrite=overwrite, inputs=(image, mask, parent.path))
-    scan, damage = open_damaged(image, mask, Marking(invert_mask, resize_mask, grow, tuple(labels or ())))
+    marking = Marking(invert_mask, resize_mask, grow, tuple(labels or ()))
+    scan, damage = open_damaged(Header.read(image), mask, marking)
     with progress_bar() as bar:
         task = bar.add_task(image.name, total=1)
         result = adapt(

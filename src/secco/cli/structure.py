@@ -27,10 +27,12 @@ def structure(
     from secco.damage.read import Marking, open_damaged
     from secco.engine.structure import structure_map
     from secco.raster import whole
+    from secco.scan import Header
 
     output = output or image.with_name(f"{image.stem}-structure.png")
     check_target(output, overwrite=overwrite, inputs=(image, mask))
-    scan, damage = open_damaged(image, mask, Marking(invert_mask, resize_mask, grow, tuple(labels or ())))
+    marking = Marking(invert_mask, resize_mask, grow, tuple(labels or ()))
+    scan, damage = open_damaged(Header.read(image), mask, marking)
     pixels = scan.colours.to_bytes(whole(scan.pixels))[..., : min(scan.colours.count, 3)]
     scan.showing(structure_map(pixels, whole(damage.marks), model=model)).save(output)
     say(f"Wrote {output}")

@@ -17,6 +17,8 @@ def per_cell(damage: Grid, combine: np.ufunc, dtype: DTypeLike = bool) -> NDArra
 
 
 def _combined(part: NDArray, combine: np.ufunc, dtype: DTypeLike) -> NDArray:
+    if not part.any():
+        return np.zeros([-(-side // CELL) for side in part.shape], dtype)
     for _ in range(2):
         cells = part[::CELL].astype(dtype)
         for offset in range(1, CELL):

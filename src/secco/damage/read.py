@@ -1,5 +1,6 @@
 """The damage of a picture, from a mask, an annotation file or its own transparency."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -33,6 +34,11 @@ class Marking:
             raise SeccoError(f"--grow cannot be negative, or over {MOST_GROWTH}.")
 
 
+def several(texts: str | Sequence[str] | None) -> tuple[str, ...]:
+    """For arguments that take one text or many."""
+    return (texts,) if isinstance(texts, str) else tuple(texts or ())
+
+
 @dataclass(frozen=True)
 class Damage:
     marks: Grid
@@ -47,27 +53,27 @@ class Damage:
 
 
 def open_damaged(
-    image: Path, mask: Path | None, marking: Marking, scratch: Path | None = None, watch: Watch = unwatched
+    picture: Header, mask: Path | None, marking: Marking, scratch: Path | None = None, watch: Watch = unwatched
 ) -> tuple[Scan, Damage]:
     """Without a `mask`, whatever is not opaque is the damage. A bad mask is refused before the picture is decoded."""
     if mask is not None:
-        damage = _from_file(Header.read(image), mask, marking, scratch)
-        return Scan.open(image, scratch, watch), damage
-    no_mask = SeccoError(f"{image}: has no transparency to mark its damage. Give a mask with --mask.")
-    if marking.labels or (band := Header.read(image).colours.alpha) is None:
+        damage = read_damage(picture, mask, marking, scratch)
+        return picture.load(scratch, watch), damage
+    no_mask = SeccoError(f"{picture.path}: has no transparency to mark its damage. Give a mask with --mask.")
+    if marking.labels or (band := picture.colours.alpha) is None:
         raise no_mask
-    scan = Scan.open(image, scratch, watch)
+    scan = picture.load(scratch, watch)
     clear = (scan.pixels[box][..., band] < white(scan.dtype) for box in strips(scan.shape))
     if not _count(marks := gathered(scan.shape[:2], bool, clear, scratch)):
         raise no_mask
-    return scan, _adjusted(marks, "whatever is not opaque", image, marking, scratch)
+    return scan, _adjusted(marks, "whatever is not opaque", picture.path, marking, scratch)
 
 
 def read_mask(path: Path) -> NDArray[np.bool_]:
     return whole(read_painted(path, (), None)[0])
 
 
-def _from_file(picture: Header, mask: Path, marking: Marking, scratch: Path | None) -> Damage:
+def read_damage(picture: Header, mask: Path, marking: Marking, scratch: Path | None) -> Damage:
     if mask.suffix.lower() in ANNOTATIONS:
         marks, reading = _annotated(picture, mask, marking, scratch)
     else:
@@ -124,15 +130,15 @@ def _adjusted(marks: Grid, reading: str, source: Path, marking: Marking, scratch
     if marking.invert:
         marks, reading = gathered(marks.shape, bool, filtered(marks, np.invert, 0), scratch), f"{reading}, inverted"
     if marking.grow:
-        grown = filtered(marks, partial(_grown, reach=marking.grow), marking.grow)
-        marks, reading = gathered(marks.shape, bool, grown, scratch), f"{reading}, grown by {marking.grow} pixels"
+        wider = filtered(marks, partial(grown, reach=marking.grow), marking.grow)
+        marks, reading = gathered(marks.shape, bool, wider, scratch), f"{reading}, grown by {marking.grow} pixels"
     damage = Damage(marks, _count(marks), reading)
     if damage.share == 1:
         raise SeccoError(f"{source}: marks the whole picture as damage. If black is the damage, use --invert-mask.")
     return damage
 
 
-def _grown(marks: NDArray, reach: int) -> NDArray:
+def grown(marks: NDArray, reach: int) -> NDArray:
     if not marks.any():
         return marks
     return cv2.distanceTransform((~marks).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) <= reach

@@ -1,7 +1,7 @@
 """Many orders: each succeeds, fails or is skipped by itself."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from secco.engine.files import Restored, carry_out
@@ -47,7 +47,7 @@ def _unless_current(order: Order, watch: Watch) -> Restored | Skipped:
         return Skipped(order.output)
     replaceable = present in ours or (lines and not order.output.exists())
     if replaceable and (not order.dossier or _documents(order.dossier) in {*ours, None}):
-        order = replace(order, overwrite=True)
+        order = order.overwriting()
 
     def sign(draft: Path) -> None:
         receipt.parent.mkdir(exist_ok=True)

@@ -37,7 +37,7 @@ def spread(orders: list[Order], address: str, notify: Callable[[str], None]) -> 
 def _portable(order: Order) -> Order:
     """Workers have their own working folders, and their own copies of the shipped models."""
     paths: dict = {name: path.absolute() for name, path in vars(order).items() if isinstance(path, Path)}
-    if (bundle := order.bundle) and bundle.path.parent != SHIPPED:
+    if (bundle := order.method.bundle) and bundle.path.parent != SHIPPED:
         paths["method"] = replace(order.method, model=bundle.path.absolute())
     return replace(order, **paths)
 

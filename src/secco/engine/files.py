@@ -10,7 +10,7 @@ import numpy as np
 
 from secco.atomic import check_target, replacing
 from secco.colours import white
-from secco.damage.read import Damage, Marking, open_damaged
+from secco.damage.read import Damage, Marking, open_damaged, several
 from secco.engine.arrays import Progress, reporting
 from secco.engine.canvas import Canvas
 from secco.engine.journal import Journal
@@ -88,29 +88,26 @@ def restore_file(
         default_output(Path(image)) if output is None else Path(output),
         None if dossier is None else Path(dossier),
         Method(model, quality, seed, render, threads),
-        Marking(invert_mask, resize_mask, grow, _several(label)),
-        Statement(claim, author, _several(sources), reasoning),
+        Marking(invert_mask, resize_mask, grow, several(label)),
+        Statement(claim, author, several(sources), reasoning),
         overwrite,
     )
     return carry_out(order, reporting(progress))
 
 
-def _several(texts: str | Sequence[str]) -> tuple[str, ...]:
-    return (texts,) if isinstance(texts, str) else tuple(texts)
-
-
 def carry_out(order: Order, watch: Watch = unwatched, sign: Callable[[Path], None] = lambda draft: None) -> Restored:
     """`sign` sees the finished result before it takes its place."""
-    kind = _checked(order)
+    picture = _checked(order)
+    kind = picture.format_for(order.output)
     with closing(Journal(order.fingerprint)) as journal:
         try:
             scratch = next(folder for folder in order.output.absolute().parents if folder.exists())
-            scan, damage = open_damaged(order.image, order.mask, order.marking, scratch, watch)
+            scan, damage = open_damaged(picture, order.mask, order.marking, scratch, watch)
             dossier = Dossier(order.dossier, scan, damage) if order.dossier else None
             canvas = Canvas(scan.pixels, damage.marks, scan.colours)
             if order.mask is None:
                 _make_opaque(canvas)
-            resumed = journal.open if order.bundle else None
+            resumed = journal.open if order.method.bundle else None
             order.method.apply(canvas, watch, journal=resumed, trace=dossier.trace if dossier else None)
             with replacing(order.output) as draft:
                 (scan.labelled() if damage.pixels else scan).write(draft, kind, watch)
@@ -126,11 +123,11 @@ def carry_out(order: Order, watch: Watch = unwatched, sign: Callable[[Path], Non
     return Restored(order.output, damage.share, damage.reading, _notices(order, scan, damage, kind))
 
 
-def _checked(order: Order) -> Format:
+def _checked(order: Order) -> Header:
     """Refuse at once what would fail after the work."""
     if order.statement != Statement() and not order.dossier:
         raise SeccoError("An author, sources, reasoning and a claim go into a dossier. Add --dossier DIR.")
-    bundle = order.bundle
+    bundle = order.method.bundle
     inputs = order.image, order.mask, bundle.path if bundle else None
     check_target(order.output, overwrite=order.overwrite, inputs=inputs)
     picture = Header.read(order.image)
@@ -138,7 +135,7 @@ def _checked(order: Order) -> Format:
         check_target(path, overwrite=order.overwrite, inputs=inputs)
         if path.resolve() == order.output.resolve():
             raise SeccoError(f"{path}: is a file of the dossier. Choose another output.")
-    return picture.format_for(order.output)
+    return picture
 
 
 def _make_opaque(canvas: Canvas) -> None:

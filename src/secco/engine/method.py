@@ -4,20 +4,21 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from numpy.typing import NDArray
 
 from secco.bundle import Bundle, locate
 from secco.engine.canvas import Canvas, Painter, Recall
 from secco.engine.fill import fill
-from secco.engine.plan import plan, plan_surfaces
+from secco.engine.plan import Survey, plan, plan_surfaces
 from secco.engine.render import hatch, neutralise
 from secco.errors import SeccoError
 from secco.inpainter import Inpainter, OnnxInpainter
 from secco.progress import Watch
+from secco.proof.record import described
 
 Quality = Literal["fast", "best"]
 Render = Literal["mimetic", "hatched", "neutral"]
@@ -45,6 +46,18 @@ class Method:
         if self.seed < 0 or (self.threads is not None and self.threads < 1):
             raise SeccoError("seed cannot be negative, and threads must be at least 1.")
 
+    @cached_property
+    def bundle(self) -> Bundle | None:
+        """None for an inpainter that is an object, of which nothing is known."""
+        return Bundle.open(self.model) if isinstance(self.model, str | Path) else None
+
+    def described(self) -> dict[str, Any]:
+        """Its part of a dossier's record."""
+        model = {"name": type(self.model).__name__}
+        if self.bundle:
+            model = described(self.bundle.path) | {"family": self.bundle.card.family}
+        return {"model": model, "options": {"quality": self.quality, "seed": int(self.seed), "render": self.render}}
+
     def apply(
         self,
         canvas: Canvas,
@@ -60,11 +73,12 @@ class Method:
         inpainter = load_model(self.model, self.quality, self.threads)
         with ThreadPoolExecutor(self.threads or cores()) as pool:
             filling: Painter = partial(fill, inpainter=inpainter, seed=self.seed)
-            passes = [(plan(canvas.damage, inpainter.window, inpainter.multiple), filling)]
+            survey = Survey.of(canvas.damage)
+            passes = [(plan(survey, inpainter.window, inpainter.multiple), filling)]
             if self.quality == "best":
                 from secco.engine.resurface import resurface  # numba takes a while to import
 
-                passes.append((plan_surfaces(canvas.damage), partial(resurface, seed=self.seed, pool=pool)))
+                passes.append((plan_surfaces(survey), partial(resurface, seed=self.seed, pool=pool)))
             total = sum(len(windows) for windows, _ in passes)
             recall = [journal()] if journal and total >= LONG else []
             strokes = (stroke for windows, painter in passes for stroke in canvas.paint(windows, painter, *recall))

@@ -8,10 +8,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from secco.bundle import Bundle
 from secco.damage.read import Marking
 from secco.engine.method import Method
-from secco.proof.record import Statement, checksum
+from secco.proof.record import Statement, described
 
 
 @dataclass(frozen=True)
@@ -37,30 +36,23 @@ class Order:
             method=replace(self.method, seed=self.method.seed + number - 1),
         )
 
-    @property
-    def bundle(self) -> Bundle | None:
-        """None for an inpainter that is an object, of which nothing is known."""
-        return Bundle.open(self.method.model) if isinstance(self.method.model, str | Path) else None
+    def overwriting(self) -> "Order":
+        """Keeps the checksums, which take seconds for a large scan."""
+        order = replace(self, overwrite=True)
+        vars(order)["provenance"] = self.provenance
+        return order
 
     @cached_property
     def provenance(self) -> dict[str, Any]:
         """All that decides the result. Files go by name and content, never by their folders."""
-        method, bundle = self.method, self.bundle
-        model = {"name": type(method.model).__name__}
-        if bundle:
-            model = _described(bundle.path) | {"family": bundle.card.family}
+        how = self.method.described()
         return {
             "secco": version("secco"),
-            "picture": _described(self.image),
-            "mask": self.mask and _described(self.mask),
-            "model": model,
-            "options": {"quality": method.quality, "seed": int(method.seed), "render": method.render}
-            | asdict(self.marking),
+            "picture": described(self.image),
+            "mask": self.mask and described(self.mask),
+            **how,
+            "options": how["options"] | asdict(self.marking),
         }
 
     def fingerprint(self, *more: object) -> str:
         return hashlib.sha256(json.dumps([self.provenance, *more]).encode()).hexdigest()
-
-
-def _described(path: Path) -> dict[str, str]:
-    return {"name": path.name, "sha256": checksum(path)}

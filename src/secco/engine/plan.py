@@ -7,6 +7,7 @@ scale, and each finer scale fills the band around it. Thin damage is filled at f
 import math
 from collections.abc import Iterator
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -27,48 +28,56 @@ WIDEST_MARGIN = 384
 """Losses that need more are matched at a reduced scale, which bounds memory, and then take their sources' detail."""
 
 
-def plan(damage: Grid, window: int, multiple: int) -> list[Window]:
+class Survey(NamedTuple):
+    shape: tuple[int, ...]
+    damaged: NDArray[np.bool_]
+    """Which cells hold damage."""
+    depth: NDArray
+    """How many pixels each lies from one that holds paint."""
+
+    @classmethod
+    def of(cls, damage: Grid) -> "Survey":
+        blind = per_cell(damage, np.logical_and).view(np.uint8)
+        depth = cv2.distanceTransform(blind, cv2.DIST_L2, cv2.DIST_MASK_5) * CELL
+        return cls(damage.shape, per_cell(damage, np.logical_or), depth)
+
+
+def plan(survey: Survey, window: int, multiple: int) -> list[Window]:
     """Windows of at most `window` pixels a side, sheets and then coarse scales first. Some pixel must be intact.
 
     >>> damage = np.zeros((4000, 6000), bool)
     >>> damage[1000:1100, 2000:2100] = True
-    >>> [(each.box, each.scale) for each in plan(damage, 768, 128)]
+    >>> [(each.box, each.scale) for each in plan(Survey.of(damage), 768, 128)]
     [((slice(920, 1176, None), slice(1920, 2176, None)), 1)]
     """
-    waiting, depth = _survey(damage)
+    shape, waiting, depth = survey.shape, survey.damaged.copy(), survey.depth
     context, deepest = min(CONTEXT, window // 4), min(DEEPEST, window // 4)
     reach = deepest // 2  # how far from intact paint a reduced scale fills, in its own pixels
     scale = 2 ** math.ceil(math.log2(depth.max() / reach)) if depth.max() > deepest else 1
-    windows = gather(waiting, depth, damage.shape, window)
+    windows = gather(waiting, depth, shape, window)
     while scale:
         due = waiting & (depth > reach * scale / 2) if scale > 1 else waiting
         waiting = waiting & ~due
         # What lies between a coarse window's cells and intact paint is still missing, so it looks further.
         margin = context if scale == 1 else (context + reach // 2) * scale
-        windows += _cover(due, damage.shape, scale, window * scale, multiple * scale, margin)
+        windows += _cover(due, shape, scale, window * scale, multiple * scale, margin)
         scale //= 2
     return windows
 
 
-def plan_surfaces(damage: Grid) -> list[Window]:
+def plan_surfaces(survey: Survey) -> list[Window]:
     """Windows for patch synthesis. The deeper a loss, the more of its surroundings they take in."""
-    damaged, depth = _survey(damage)
-    windows = gather(damaged, depth, damage.shape, 8 * SOURCE_MARGIN)
+    shape, damaged, depth = survey.shape, survey.damaged.copy(), survey.depth
+    windows = gather(damaged, depth, shape, 8 * SOURCE_MARGIN)
     _, losses = cv2.connectedComponents(damaged.view(np.uint8))
     margin = SOURCE_MARGIN
     while damaged.any():
         deeper = np.isin(losses, np.unique(losses[depth > margin - CONTEXT / 2]))
         scale = 1 if margin <= WIDEST_MARGIN else 2 * margin // WIDEST_MARGIN
         longest = 8 * margin if margin < WIDEST_MARGIN else 9 * margin // 2
-        windows += _cover(damaged & ~deeper, damage.shape, scale, longest, CELL, margin)
+        windows += _cover(damaged & ~deeper, shape, scale, longest, CELL, margin)
         damaged, margin = damaged & deeper, 2 * margin
     return windows
-
-
-def _survey(damage: Grid) -> tuple[NDArray[np.bool_], NDArray]:
-    """Which cells hold damage, and how many pixels each lies from one that holds paint."""
-    blind = per_cell(damage, np.logical_and).view(np.uint8)
-    return per_cell(damage, np.logical_or), cv2.distanceTransform(blind, cv2.DIST_L2, cv2.DIST_MASK_5) * CELL
 
 
 def _cover(

@@ -36,6 +36,10 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def described(path: Path) -> dict[str, str]:
+    return {"name": path.name, "sha256": checksum(path)}
+
+
 def read_dossier(folder: str | PathLike[str]) -> dict[str, Any]:
     """The record of a dossier, after checking its mask and infill against their checksums."""
     path = Path(folder, RECORD)

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from secco.damage.read import Marking, open_damaged
+from secco.damage.read import Marking, open_damaged, several
 from secco.progress import Watch, unwatched, watched
 from secco.raster import strips
-from secco.scan import Header, Scan
+from secco.scan import Header
 
 
 @dataclass(frozen=True)
@@ -37,15 +37,15 @@ def verify(
     watch: Watch = unwatched,
 ) -> Verdict:
     """Compare every sample outside the mask, and the colour profile. The mask is read as `restore_file` reads it."""
-    marking = Marking(invert_mask, resize_mask, grow, (label,) if isinstance(label, str) else tuple(label))
+    marking = Marking(invert_mask, resize_mask, grow, several(label))
     original, result = Path(original), Path(result)
     first, second = Header.read(original), Header.read(result)
     if _kind(first) != _kind(second):
         return Verdict(False, f"{result}: is {_kind(second)}, but {original.name} is {_kind(first)}.")
     if (first.about.profile, first.colours) != (second.about.profile, second.colours):
         return Verdict(False, f"{result}: its colour profile differs from that of {original.name}.")
-    before, damage = open_damaged(original, None if mask is None else Path(mask), marking, None, watch)
-    after = Scan.open(result, None, watch)
+    before, damage = open_damaged(first, None if mask is None else Path(mask), marking, None, watch)
+    after = second.load(None, watch)
 
     inside = outside = largest = 0
     where = ""

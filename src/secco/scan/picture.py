@@ -15,6 +15,7 @@ from secco.scan import xmp
 from secco.scan.decode import MAX_PIXELS_WHOLE, decoded, decoding, header
 from secco.scan.formats import BY_SUFFIX, PNG, TIFF, Format, format_of
 from secco.scan.metadata import Metadata
+from secco.scan.stored import Stored
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Header:
     dtype: np.dtype
     colours: Colours
     about: Metadata
+    stored: Stored
 
     @staticmethod
     def read(path: Path) -> "Header":
@@ -35,7 +37,10 @@ class Header:
         height, width, bands = stored.shape
         shape = (width, height, bands) if stored.orientation in range(5, 9) else stored.shape
         colours = replace(stored.colours, exponent=about.exponent(stored.colours.model))
-        return Header(path, shape, stored.dtype, colours, about)
+        return Header(path, shape, stored.dtype, colours, about, stored)
+
+    def load(self, scratch: Path | None = None, watch: Watch = unwatched) -> "Scan":
+        return Scan(**vars(self), pixels=decoded(self.path, self.stored, scratch, watch), scratch=scratch)
 
     def lacks(self, kind: Format) -> list[str]:
         too_large = kind not in (PNG, TIFF) and self.shape[0] * self.shape[1] > MAX_PIXELS_WHOLE
@@ -61,15 +66,15 @@ class Scan(Header):
     scratch: Path | None
     """Where large arrays lie meanwhile."""
 
-    @classmethod
-    def open(cls, path: Path, scratch: Path | None = None, watch: Watch = unwatched) -> "Scan":
-        return cls(**vars(Header.read(path)), pixels=decoded(path, header(path), scratch, watch), scratch=scratch)
+    @staticmethod
+    def open(path: Path) -> "Scan":
+        return Header.read(path).load()
 
     def showing(self, pixels: NDArray) -> "Scan":
         """Other grey or RGB pixels, made from this picture and described as it is."""
         colours = Colours.of(pixels.shape[2])
         about = self.about if (colours.model, 1) == (self.colours.model, self.colours.exponent) else Metadata()
-        return Scan(self.path, pixels.shape, pixels.dtype, colours, about, pixels, self.scratch)
+        return replace(self, shape=pixels.shape, dtype=pixels.dtype, colours=colours, about=about, pixels=pixels)
 
     def labelled(self) -> "Scan":
         """Marked as inpainted, in IPTC's terms."""

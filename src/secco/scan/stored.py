@@ -46,6 +46,7 @@ def through_vips(path: Path, colours: Colours | None = None, fail_on: str = "war
     shape = image.height, image.width, image.bands
 
     def parts() -> Iterator[Part]:
+        image = vips_image(path, fail_on)  # a sequential one can be read only once
         if image.height * image.width * image.bands * dtype.itemsize <= IN_MEMORY // 8:
             yield 0, 0, 0, image.numpy().reshape(shape)
             return
