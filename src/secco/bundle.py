@@ -79,11 +79,14 @@ class Bundle:
         return data
 
 
+def shipped() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(SHIPPED.glob("*.secco"))}
+
+
 def locate(model: str | Path) -> Path:
-    shipped = {path.stem: path for path in SHIPPED.glob("*.secco")}
-    path = shipped.get(model, Path(model)) if isinstance(model, str) else model
+    path = shipped().get(model, Path(model)) if isinstance(model, str) else model
     if not path.is_file():
-        raise SeccoError(f"{model}: no such model. Use {', '.join(sorted(shipped))} or the path of a .secco bundle.")
+        raise SeccoError(f"{model}: no such model. Use {', '.join(shipped())} or the path of a .secco bundle.")
     return path
 
 

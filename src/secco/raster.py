@@ -1,12 +1,13 @@
 """Pictures and masks of any size, read and written by rectangles. Large ones lie on disk."""
 
 import math
+import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -18,30 +19,47 @@ STRIP = 256
 Box = tuple[slice, slice]
 
 
+class Sliced(Protocol):
+    """Stands in for an array of which only boxes are taken. Slicing gives a copy."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype
+
+    def __getitem__(self, box: Box) -> NDArray: ...
+
+    def __setitem__(self, box: Box, area: NDArray) -> None: ...
+
+
+Grid: TypeAlias = NDArray | Sliced
+
+
 class Raster:
     """An array in a nameless file, which the system frees however the process ends.
 
-    Slicing gives a copy. It is read and not mapped, since mapped pages would count as memory.
+    It is read and not mapped, since mapped pages would count as memory.
     """
 
     def __init__(self, shape: tuple[int, ...], dtype: DTypeLike, folder: Path | None) -> None:
         self.shape, self.dtype = shape, np.dtype(dtype)
         self.pixel = math.prod(shape[2:]) * self.dtype.itemsize
         self.file: Any = TemporaryFile(dir=folder, buffering=64)  # noqa: SIM115
+        self.seeking = threading.Lock()
         weakref.finalize(self, _close, self.file)
         self.file.truncate(shape[0] * shape[1] * self.pixel)
 
     def __getitem__(self, box: Box) -> NDArray:
         area = np.empty((*self._size(box), *self.shape[2:]), self.dtype)
-        for run in self._runs(box, area):
-            self.file.readinto(run.data)
+        with self.seeking:
+            for run in self._runs(box, area):
+                self.file.readinto(run.data)
         return area
 
     def __setitem__(self, box: Box, area: NDArray) -> None:
         assert area.shape == (*self._size(box), *self.shape[2:])
-        for run in self._runs(box, np.ascontiguousarray(area, self.dtype)):
-            self.file.write(run.data)
-        self.file.flush()
+        with self.seeking:
+            for run in self._runs(box, np.ascontiguousarray(area, self.dtype)):
+                self.file.write(run.data)
+            self.file.flush()
 
     def _size(self, box: Box) -> tuple[int, int]:
         return len(range(self.shape[0])[box[0]]), len(range(self.shape[1])[box[1]])
@@ -59,7 +77,22 @@ def _close(file: Any) -> None:
         file.close()
 
 
-Grid: TypeAlias = NDArray | Raster
+class Cropped:
+    """A box of a grid, through which it is read and written."""
+
+    def __init__(self, grid: Grid, box: Box) -> None:
+        self.grid, self.box, self.dtype = grid, box, grid.dtype
+        self.shape = (*(side.stop - side.start for side in box), *grid.shape[2:])
+
+    def __getitem__(self, box: Box) -> NDArray:
+        return self.grid[self._placed(box)]
+
+    def __setitem__(self, box: Box, area: NDArray) -> None:
+        self.grid[self._placed(box)] = area
+
+    def _placed(self, box: Box) -> Box:
+        rows, columns = (range(outer.start, outer.stop)[inner] for outer, inner in zip(self.box, box, strict=True))
+        return np.s_[rows.start : rows.stop, columns.start : columns.stop]
 
 
 def blank(shape: tuple[int, ...], dtype: DTypeLike, scratch: Path | None) -> Grid:

@@ -1,6 +1,6 @@
 """Shapes as a boolean map. A pixel is damage if its centre lies in one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from secco.raster import Grid, gathered, strips
+from secco.raster import Box, Grid, gathered, strips
 
 
 class Stencil(NamedTuple):
@@ -22,21 +22,29 @@ Shape: TypeAlias = shapely.Geometry | Stencil
 
 
 def drawn(shapes: Sequence[Shape], size: tuple[int, ...], scratch: Path | None) -> Grid:
+    draw = drawer(shapes)
+    return gathered(size, bool, map(draw, strips(size)), scratch)
+
+
+def drawer(shapes: Sequence[Shape]) -> Callable[[Box], NDArray[np.bool_]]:
+    """Gives any box of the map."""
     stencils = [shape for shape in shapes if isinstance(shape, Stencil)]
     tree = shapely.STRtree(shapely.get_parts([shape for shape in shapes if not isinstance(shape, Stencil)]))
     shapely.prepare(tree.geometries)
 
-    def part(rows: slice) -> NDArray:
-        marks = np.zeros((rows.stop - rows.start, size[1]), bool)
-        frame = shapely.box(0, rows.start, size[1], rows.stop)
+    def part(box: Box) -> NDArray[np.bool_]:
+        rows, columns = box
+        marks = np.zeros((rows.stop - rows.start, columns.stop - columns.start), bool)
+        frame = shapely.box(columns.start, rows.start, columns.stop, rows.stop)
         near = [_stencil(tree.geometries[index], frame) for index in tree.query(frame, "intersects")]
         for top, left, stencil in stencils + near:
-            area = marks[max(top - rows.start, 0) :, max(left, 0) :]
-            stencil = stencil[max(rows.start - top, 0) :, max(-left, 0) :][: area.shape[0], : area.shape[1]]
+            down, across = top - rows.start, left - columns.start
+            area = marks[max(down, 0) :, max(across, 0) :]
+            stencil = stencil[max(-down, 0) :, max(-across, 0) :][: area.shape[0], : area.shape[1]]
             area[: stencil.shape[0], : stencil.shape[1]] |= stencil
         return marks
 
-    return gathered(size, bool, (part(rows) for rows, _ in strips(size)), scratch)
+    return part
 
 
 def _stencil(polygon: shapely.Geometry, frame: shapely.Geometry) -> Stencil:

@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 
 from secco.colours import Colours
 from secco.damage.cells import CELL, as_pixels, cells_of
+from secco.engine.sheets import BLOCK
 from secco.engine.window import Window
-from secco.raster import Box, Grid
+from secco.raster import Box, Cropped, Grid, widened
 
 NO_MATCHES = np.zeros((0, 2, 2), np.int32)
+FARTHEST = 512
+"""No window reaches further than this, and twice a loss's width, beyond it."""
 
 
 class View(NamedTuple):
@@ -55,6 +58,19 @@ class Canvas:
     """(H, W, bands)."""
     damage: Grid
     colours: Colours
+    corner: tuple[int, int] = (0, 0)
+    longest: int = 0
+    """If it is a part of a picture: its top and left there, and the picture's longer side."""
+
+    def around(self, box: Box) -> "Canvas":
+        """A part that gives the same fill as the whole if all the damage lies in `box`, and is quicker to survey."""
+        margin, block = FARTHEST + 2 * max(side.stop - side.start for side in box), BLOCK * CELL
+        rows, columns = (
+            slice(max(min(side.start, end - block), 0) // block * block, min(-(-side.stop // block) * block, end))
+            for side, end in zip(widened(box, margin, self.damage.shape)[0], self.damage.shape, strict=True)
+        )
+        pixels, damage = (Cropped(grid, (rows, columns)) for grid in (self.pixels, self.damage))
+        return Canvas(pixels, damage, self.colours, (rows.start, columns.start), max(self.damage.shape))
 
     def paint(self, windows: list[Window], painter: Painter, recall: Recall = lambda make: make()) -> Iterator[Stroke]:
         """One pass over the damage. Each window continues from those before it."""
@@ -79,7 +95,7 @@ class Canvas:
         mine = waiting & window.owned()
         paint = painter(View(window, self.colours.to_rgb(area), damage, waiting, mine))
         matches = paint.matches[mine[*paint.matches[:, 0].T]]
-        corner = [side.start for side in window.box]
+        corner = np.add([side.start for side in window.box], self.corner)
         return Stroke(
             np.array(window.locate(*np.nonzero(paint.where)), np.int32),
             self.colours.painted(area, paint.where, paint.rgb, ~damage),

@@ -25,16 +25,17 @@ SATURATION = 0.55
 
 def hatch(canvas: Canvas, watch: Watch) -> None:
     """Tratteggio: redraw the fill in vertical strokes, six of which add up to its colour."""
-    width = min(max(round(max(canvas.damage.shape) / 700), 1), 8)
+    width = min(max(round((canvas.longest or max(canvas.damage.shape)) / 700), 1), 8)
     length = LENGTH * width
 
     def strokes(box: Box, rows: NDArray, columns: NDArray) -> NDArray:
         outer, inner = widened(box, length, canvas.damage.shape)
         light = canvas.colours.to_rgb(canvas.pixels[outer]).clip(0, 1) ** GAMMA
         local = cv2.blur(light, (width | 1, length // 2 | 1))[inner][rows, columns]
-        line = (columns + box[1].start) // width
+        top, left = np.add([side.start for side in box], canvas.corner).tolist()
+        line = (columns + left) // width
         # Neighbouring strokes end at different heights, and each pair is pressed with its own weight.
-        stroke = (rows + box[0].start + length * _scatter(line // 2, 0)) // length
+        stroke = (rows + top + length * _scatter(line // 2, 0)) // length
         weight = 0.55 + 0.9 * _scatter(line // 2, stroke)
         swing = TONE * (1 - 2 * (line % 2))[:, None] * weight[:, None] + HUE * HUES[line % 3]
         return (local + np.minimum(local, 1 - local) * swing) ** (1 / GAMMA)

@@ -1,6 +1,7 @@
 """A restoration's documents: the exact mask, the infill as a layer, a record and a report."""
 
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, replace
@@ -16,12 +17,13 @@ from secco.atomic import replacing
 from secco.colours import Colours, white
 from secco.damage.cells import Losses
 from secco.damage.read import Damage
+from secco.damage.write import write_mask
 from secco.progress import Watch, watched
 from secco.proof import previews
 from secco.proof.record import FORMAT, RECORD, Statement, checksum
 from secco.raster import Box, strips, widened
 from secco.scan import Header, Scan, xmp
-from secco.scan.formats import BY_SUFFIX, PNG, Format
+from secco.scan.formats import BY_SUFFIX, Format
 from secco.scan.metadata import Metadata
 
 LARGEST = 6
@@ -32,6 +34,12 @@ LOSS, SOURCE = (213, 62, 0), (0, 94, 200)
 def dossier_files(folder: Path, picture: Header) -> list[Path]:
     infill = "infill.tif" if picture.colours.model == "cmyk" else "infill.png"
     return [folder / name for name in ("mask.png", infill, "report.html", RECORD)]
+
+
+def zip_dossier(folder: Path) -> None:
+    """Replace it by FOLDER.zip."""
+    shutil.make_archive(str(folder), "zip", folder)
+    shutil.rmtree(folder)
 
 
 class Dossier:
@@ -53,7 +61,7 @@ class Dossier:
         paths = dossier_files(self.folder, self.scan)
         with ExitStack() as pending:
             stored, report, infill, mask = (pending.enter_context(replacing(path)) for path in reversed(paths))
-            self._write_mask(mask)
+            write_mask(mask, self.scan, (self.damage.marks[box] for box in strips(self.scan.shape)))
             self._write_infill(infill, BY_SUFFIX[paths[1].suffix], watch)
             matches = np.concatenate(self.matches)
             traced = {label: matches[self.losses.at(*matches[:, 0].T) == label] for label in self.largest}
@@ -79,12 +87,6 @@ class Dossier:
             "largest_losses": [self._entry(label, traced[label]) for label in self.largest],
             "statement": asdict(statement),
         }
-
-    def _write_mask(self, draft: Path) -> None:
-        shape, about = (*self.scan.shape[:2], 1), Metadata(resolution=self.scan.about.resolution)
-        parts = (self.damage.marks[box] * np.uint8(255) for box in strips(shape))
-        with draft.open("wb") as file:
-            PNG.write(file, shape, np.dtype(np.uint8), parts, Colours("grey"), about)
 
     def _write_infill(self, draft: Path, kind: Format, watch: Watch) -> None:
         scan, count = self.scan, self.scan.colours.count

@@ -3,7 +3,6 @@
 import base64
 import io
 from collections.abc import Callable
-from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -32,14 +31,24 @@ def reduced(grid: Grid, box: Box, longest: int, prepare: Callable[[NDArray], NDA
     return np.concatenate(parts)
 
 
+def display(scan: Scan) -> Callable[[NDArray], NDArray[np.uint8]]:
+    """Turns (H, W, bands) samples of `scan` into sRGB."""
+    mode = MODES[scan.colours.model]
+    try:
+        transform = ImageCms.buildTransform(io.BytesIO(scan.about.profile), SRGB, mode, "RGB")
+    except ImageCms.PyCMSError:  # there is no profile, or a broken one
+        return scan.colours.to_bytes
+
+    def convert(samples: NDArray) -> NDArray[np.uint8]:
+        levels = (samples[..., : scan.colours.count] >> 8 * (scan.dtype.itemsize - 1)).astype(np.uint8)
+        return np.array(transform.apply(Image.frombytes(mode, levels.shape[1::-1], levels.tobytes())))
+
+    return convert
+
+
 def shown(scan: Scan, box: Box, longest: int) -> NDArray[np.uint8]:
-    samples = np.atleast_3d(reduced(scan.pixels, box, longest, lambda part: part[..., : scan.colours.count]))
-    if scan.about.profile:
-        with suppress(ImageCms.PyCMSError):
-            levels = samples if scan.dtype == np.uint8 else (samples >> 8).astype(np.uint8)
-            image = Image.frombytes(MODES[scan.colours.model], levels.shape[1::-1], levels.tobytes())
-            return np.array(ImageCms.profileToProfile(image, io.BytesIO(scan.about.profile), SRGB, outputMode="RGB"))
-    return scan.colours.to_bytes(samples)
+    samples = reduced(scan.pixels, box, longest, lambda part: part[..., : scan.colours.count])
+    return display(scan)(np.atleast_3d(samples))
 
 
 def marked(damage: Grid, box: Box, longest: int) -> NDArray:
