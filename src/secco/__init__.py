@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING
 from secco.errors import SeccoError
 
 if TYPE_CHECKING:
+    from secco.detection import detect
     from secco.engine.arrays import restore
     from secco.engine.files import restore_file
     from secco.engine.structure import structure_map
     from secco.proof.record import read_dossier
     from secco.proof.verify import verify
 
-__all__ = ["SeccoError", "read_dossier", "restore", "restore_file", "structure_map", "verify"]
+__all__ = ["SeccoError", "detect", "read_dossier", "restore", "restore_file", "structure_map", "verify"]
 
 _HOMES = {
+    "detect": "secco.detection",
     "read_dossier": "secco.proof.record",
     "verify": "secco.proof.verify",
     "restore": "secco.engine.arrays",

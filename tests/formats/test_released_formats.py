@@ -4,6 +4,7 @@ They come from `secco train --preset tiny --steps 40`, stopped halfway, on the `
 Format 2 adds `--set sharp=0.5`, and format 3 also `--model syformer`.
 """
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,10 @@ import pytest
 
 import secco
 from secco.bundle import Bundle
+from secco.progress import unwatched
+from secco.proof.record import Statement
+from secco.studio.project.export import export
+from secco.studio.project.library import Library
 from secco.training import run
 from secco.training.checkpoint import Checkpoint
 from secco.training.export import check_agreement
@@ -43,3 +48,15 @@ def test_a_dossier_opens():
     """It is that of the `wall` fixture."""
     record = secco.read_dossier(Path(__file__).parent / "dossier-1")
     assert (record["statement"]["claim"], record["damage"]["pixels"]) == ("hypothesis", 600)
+
+
+def test_a_studio_project_opens(tmp_path):
+    """The `wall` fixture's picture: a polygon, restored; another polygon; and a third, undone."""
+    shutil.copytree(Path(__file__).parent / "project-1", tmp_path, dirs_exist_ok=True)
+    project = Library(tmp_path, tmp_path / "projects").open("wall.png", unwatched)
+    state = project.state()
+    assert (state["filled"], state["marked"], state["statement"]["author"]) == (600, 100, "Studio")
+    export(project, tmp_path, "", Statement(), unwatched)
+    assert "600 of 600" in secco.verify(*(tmp_path / f"wall{end}.png" for end in ("", "-restored", "-mask"))).message
+    project.redo()
+    assert project.state()["marked"] == 200

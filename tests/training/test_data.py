@@ -59,7 +59,7 @@ def test_a_broken_picture_is_named_once_and_left_out(pictures, tmp_path, caplog)
 def test_the_schedule_warms_up_and_ends_annealed():
     job = Job(Path(), *configure(None, "compact", None, None, {}), minutes=10, steps=1000)
     assert (job.progress(100, 300), job.progress(600, 300), job.progress(1, 700)) == (0.5, 0.6, 1)
-    assert [job.rate_factor(progress) for progress in (0, 0.2, 0.65, 1)] == pytest.approx([0.01, 1, 0.5, 0])
+    assert [job.training.rate_factor(progress) for progress in (0, 0.2, 0.65, 1)] == pytest.approx([0.01, 1, 0.5, 0])
 
 
 def test_a_setting_that_network_and_recipe_share_can_be_changed_in_each():

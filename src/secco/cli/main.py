@@ -8,17 +8,19 @@ import typer
 from secco.cli.adapt import adapt
 from secco.cli.console import say, warn
 from secco.cli.demo import demo
+from secco.cli.detect import detect
 from secco.cli.evaluate import evaluate
 from secco.cli.export import export
 from secco.cli.restore import restore
 from secco.cli.split import split
 from secco.cli.structure import structure
+from secco.cli.studio import studio
 from secco.cli.train import train
 from secco.cli.verify import verify
 from secco.errors import SeccoError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo, restore, verify, structure, adapt, train, export, evaluate, split):
+for command in (demo, studio, detect, restore, verify, structure, adapt, train, export, evaluate, split):
     app.command()(command)
 
 

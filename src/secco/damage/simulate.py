@@ -27,9 +27,9 @@ def simulate(
     if not 0 <= coverage <= 0.95:
         raise ValueError(f"coverage must be between 0 and 0.95, not {coverage}")
     if kind == "blobs":
-        return _highest(_noise(shape, rng.uniform(32, 128), 0.35, rng), coverage)
+        return _highest(fractal_noise(shape, rng.uniform(32, 128), 0.35, rng), coverage)
     if kind == "flaking":
-        return _highest(_noise(shape, rng.uniform(6, 48), rng.uniform(0.55, 0.95), rng), coverage)
+        return _highest(fractal_noise(shape, rng.uniform(6, 48), rng.uniform(0.55, 0.95), rng), coverage)
     if kind == "real":
         if not any(mask.any() for mask in real):
             raise ValueError("the kind 'real' needs masks that mark some damage")
@@ -110,8 +110,8 @@ def _cut_out(canvas: Canvas, masks: Sequence[NDArray[np.bool_]], rng: Generator)
     canvas |= mask[rows][:, columns]
 
 
-def _noise(shape: Shape, size: float, roughness: float, rng: Generator) -> NDArray[np.float32]:
-    """Fractal noise: features of `size` pixels, and each finer octave `roughness` times as strong."""
+def fractal_noise(shape: tuple[int, ...], size: float, roughness: float, rng: Generator) -> NDArray[np.float32]:
+    """Features of `size` pixels, and each finer octave `roughness` times as strong."""
     field, strength = np.zeros(shape, np.float32), 1.0
     while size >= 2:
         grid = rng.standard_normal([int(side / size) + 2 for side in shape], np.float32)

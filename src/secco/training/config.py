@@ -105,6 +105,11 @@ class TrainingConfig:
         if self.feature_matching and not self.adversarial:
             raise ValueError("feature_matching needs a critic, so adversarial must be above 0")
 
+    def rate_factor(self, progress: float) -> float:
+        """A linear rise, a plateau, and a linear fall that reaches zero with the budget."""
+        rise = 0.01 + progress / self.warmup if self.warmup else 1.0
+        return min(1.0, rise, (1 - progress) / self.anneal)
+
 
 PAPER = TrainingConfig()
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import onnxruntime
 import torch
 from safetensors.torch import save
@@ -106,13 +107,19 @@ def to_onnx(network: Network, card: Card) -> bytes:
     if card.window > card.multiple:
         sides = {2: card.multiple * torch.export.Dim("rows"), 3: card.multiple * torch.export.Dim("columns")}
         shapes, example = ([None if name == "z" else sides for name in example],), _example(2, 3, card)
+    outputs = ["filled", "structure"] if card.family == "syformer" else ["filled"]
+    graph = Graph(network, example).eval()
+    return traced(graph, (list(example.values()),), list(example), outputs, shapes).SerializeToString()
+
+
+def traced(network: nn.Module, example: tuple, inputs: list[str], outputs: list[str], shapes: Any) -> onnx.ModelProto:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            Graph(network, example).eval(),
-            (list(example.values()),),
-            input_names=list(example),
-            output_names=["filled", "structure"] if card.family == "syformer" else ["filled"],
+            network,
+            example,
+            input_names=inputs,
+            output_names=outputs,
             dynamic_shapes=shapes,
             opset_version=20,
             verbose=False,
@@ -124,7 +131,7 @@ def to_onnx(network: Network, card: Card) -> bytes:
     for parts in ([model], [graph], graph.node, graph.value_info, graph.input, graph.output):
         for part in parts:
             part.ClearField("metadata_props")
-    return model.SerializeToString()
+    return model
 
 
 @torch.no_grad()

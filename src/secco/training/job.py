@@ -49,11 +49,6 @@ class Job:
         """The share of the budget that is spent."""
         return min(1.0, max(steps / (self.steps or float("inf")), seconds / 60 / (self.minutes or float("inf"))))
 
-    def rate_factor(self, progress: float) -> float:
-        """A linear rise, a plateau, and a linear fall that reaches zero with the budget."""
-        rise = 0.01 + progress / self.training.warmup if self.training.warmup else 1.0
-        return min(1.0, rise, (1 - progress) / self.training.anneal)
-
 
 def configure(
     model: str | None, preset: str, recipe: str | None, start_from: str | None, changes: Mapping[str, str]

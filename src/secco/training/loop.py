@@ -73,7 +73,7 @@ def fit(
             # Seeding by step makes the noise as resumable as the batches.
             seeds = np.random.SeedSequence([job.seed, checkpoint.steps]).generate_state(accelerator.num_processes)
             torch.manual_seed(seeds[accelerator.process_index])
-            rate_factor = job.rate_factor(status.progress)
+            rate_factor = job.training.rate_factor(status.progress)
             terms = recipe.step(batch.on(device), checkpoint.steps, rate_factor)
             now = time.monotonic()
             elapsed, stopping = _agreed(accelerator, now - ticked, stop.is_set())

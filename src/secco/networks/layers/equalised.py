@@ -97,3 +97,14 @@ class ResidualBlock(nn.Module):
 
 def residual_blocks(width: int, count: int) -> nn.Sequential:
     return nn.Sequential(*(ResidualBlock(width) for _ in range(count)))
+
+
+class Rise(nn.Module):
+    """Doubles the size by a 1×1 conv and a pixel shuffle, adds a skip, and runs residual blocks."""
+
+    def __init__(self, inputs: int, width: int, blocks: int) -> None:
+        super().__init__()
+        self.up, self.blocks = Conv(inputs, 4 * width, 1, gain=0.7), residual_blocks(width, blocks)
+
+    def forward(self, x: Tensor, skip: Tensor) -> Tensor:
+        return self.blocks(skip + F.pixel_shuffle(self.up(x), 2))

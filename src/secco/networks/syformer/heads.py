@@ -5,10 +5,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from secco.networks.layers.axial import AxialBlock
-from secco.networks.layers.equalised import Conv, residual_blocks
+from secco.networks.layers.equalised import Conv, Rise, residual_blocks
 from secco.networks.layers.resample import upsample
 from secco.networks.syformer.config import SyFormerConfig
-from secco.networks.syformer.units import Rise
 
 
 class PublishedHead(nn.Module):

@@ -7,10 +7,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from secco.networks.layers.axial import AxialBlock
-from secco.networks.layers.equalised import Conv, residual_blocks
+from secco.networks.layers.equalised import Conv, Rise, residual_blocks
 from secco.networks.syformer.config import SyFormerConfig
 from secco.networks.syformer.contextual import contextual_attention
-from secco.networks.syformer.units import Rise
 
 SKETCH_SIGMA = 3
 

@@ -1,0 +1,1 @@
+"""The work on one picture, and the folder that it lies in."""

@@ -1,0 +1,1 @@
+"""The HTTP API. Handlers only parse, call the library and format."""

@@ -1,0 +1,69 @@
+"""The server, assembled."""
+
+import mimetypes
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from secco.engine.arrays import restore
+from secco.errors import SeccoError
+from secco.studio.project.library import Library
+from secco.studio.server.choices import Models
+from secco.studio.server.editing import library_routes, project_routes
+from secco.studio.server.guard import Guard
+from secco.studio.server.jobs import Jobs, status_of
+from secco.studio.server.restoring import restoring_routes
+
+PAGE = Path(__file__).parents[1] / "page"
+TYPES = {".js": "text/javascript", ".webp": "image/webp", ".avif": "image/avif", ".jp2": "image/jp2"}
+"""Python takes these from the system, which may lack them or have them wrong."""
+
+
+def create_app(library: Library, models: Models, token: str | None = None) -> FastAPI:
+    for suffix, kind in TYPES.items():
+        mimetypes.add_type(kind, suffix)
+    # The page has a queue of its own, so that a stroke never waits behind a program's jobs.
+    restoring, editing = Jobs(2), Jobs(4, library.scratch)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        (warming := threading.Thread(target=_warm_up, args=[next(iter(models.values()))])).start()
+        async with restoring.serving(), editing.serving():
+            yield
+        warming.join()
+
+    # FastAPI's own pages for the schema load their scripts from the internet.
+    app = FastAPI(title="secco", version=version("secco"), docs_url=None, redoc_url=None, lifespan=lifespan)
+    app.include_router(restoring_routes(restoring, models), prefix="/api")
+    for routes in (library_routes(library), project_routes(library, editing, models)):
+        app.include_router(routes, prefix="/api/studio", include_in_schema=False)
+    app.mount("/", StaticFiles(directory=PAGE, html=True))
+    app.add_middleware(Guard, token=token)
+
+    @app.exception_handler(SeccoError)
+    @app.exception_handler(OSError)
+    def refuse(request: Request, error: Exception) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, status_of(error))
+
+    @app.exception_handler(RequestValidationError)
+    def refuse_fields(request: Request, error: RequestValidationError) -> JSONResponse:
+        """FastAPI's own answer would send the whole input back."""
+        faults = (
+            f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]
+        )
+        return JSONResponse({"detail": "; ".join(faults)}, 422)
+
+    return app
+
+
+def _warm_up(model: Path) -> None:
+    """Load the model and compile the synthesis, so that the first stroke is as quick as the rest."""
+    restore(np.zeros((64, 64, 3), np.uint8), np.eye(64, dtype=bool), model=model)

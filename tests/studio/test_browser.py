@@ -1,0 +1,142 @@
+import io
+import shutil
+import zipfile
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+import secco
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+        page = playwright.chromium.launch(executable_path=CHROMIUM, args=quiet).new_page()
+        page.set_default_timeout(120_000)
+        expect.set_options(timeout=60_000)
+        faults, hosts = [], set()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+        yield page
+        assert not faults and hosts <= {"127.0.0.1", None}
+
+
+def counts(page):
+    page.wait_for_selector("body[aria-busy=false]")
+    return page.inner_text("#counts")
+
+
+def drag(page, *points):
+    page.mouse.move(*points[0])
+    page.mouse.down()
+    for point in points[1:]:
+        page.mouse.move(*point, steps=3)
+    page.mouse.up()
+
+
+def seen(page, x, y):
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    return np.array(Image.open(io.BytesIO(page.screenshot())))[y, x, :3].astype(int)
+
+
+def downloaded(page, button, folder, count=1):
+    found = []
+    page.on("download", lambda download: found.append(download))
+    page.click(button)
+    expect(page.locator("#message")).to_contain_text("downloads")
+    while len(found) < count:
+        page.wait_for_timeout(50)
+    for each in found:
+        each.save_as(folder / each.suggested_filename)
+
+
+def test_from_opening_to_a_verified_export(page, serve, cli, tmp_path):
+    picture = np.random.default_rng(0).integers(20000, 22000, (600, 800, 3), dtype=np.uint16)
+    picture[285:315, 385:415] = 65000  # a loss, in the middle
+    tifffile.imwrite(tmp_path / "wall.tif", picture)
+    server, address = serve(tmp_path)
+    page.goto(address)
+    page.get_by_role("button", name="wall.tif").click()
+    assert counts(page) == ""
+    view = page.locator("#viewer").bounding_box()
+    x, y = round(view["x"] + view["width"] / 2), round(view["y"] + view["height"] / 2)
+
+    drag(page, (x - 30, y - 12), (x + 30, y - 12), (x + 30, y + 12), (x - 200, y + 12))
+    painted = counts(page)
+    page.keyboard.press("e")
+    drag(page, (x - 150, y - 40), (x - 150, y + 60))
+    marked = counts(page)
+    assert "marked" in marked and marked != painted
+    page.keyboard.press("Enter")
+    assert (filled := counts(page)) == marked.replace("marked", "filled")
+    assert np.abs(seen(page, x, y) - 82).max() < 25
+    page.keyboard.down("c")
+    page.wait_for_timeout(1000)
+    assert seen(page, x, y).min() > 240
+    page.keyboard.up("c")
+
+    page.keyboard.press("Control+z")
+    assert counts(page) == marked
+    page.reload()
+    expect(page.locator("#counts")).to_have_text(marked, use_inner_text=True)
+    server.kill()
+    server.wait()
+    serve(tmp_path, urlsplit(address).port)
+    page.keyboard.press("Control+Shift+z")
+    assert counts(page) == filled
+
+    page.click("#export")
+    page.check("[name=dossier]")
+    page.fill("[name=reasoning]", note := "<img src=x onerror=alert(1)> & é")
+    downloaded(page, "#export-result", out := tmp_path / "out", 2)
+    zipfile.ZipFile(out / "wall-dossier.zip").extractall(out)
+    assert secco.read_dossier(out)["statement"]["reasoning"] == note
+    assert cli("verify", tmp_path / "wall.tif", out / "wall-restored.tif", "--mask", out / "mask.png")[0] == 0
+    assert tifffile.imread(out / "wall-restored.tif")[285:315, 385:415].max() < 30000
+
+
+def test_uploads_masks_and_the_other_tools(page, serve, wall, tmp_path):
+    (folder := tmp_path / "empty").mkdir()
+    page.goto(serve(folder)[1])
+    counts(page)
+    name = "<img src=x onerror=throw(1)> #1%.png"
+    page.set_input_files("#upload", {"name": name, "mimeType": "image/png", "buffer": wall[0].read_bytes()})
+    expect(page.locator("#name")).to_have_text(name)
+
+    Image.open(wall[1]).resize((180, 140)).save(tmp_path / "large.png")
+    page.click("#import")
+    page.set_input_files("[name=mask]", tmp_path / "large.png")
+    page.click("#import-form .primary")
+    expect(page.locator("#import-form .fault")).to_contain_text("Tick “Scale to the picture”")
+    page.check("[name=resize_mask]")
+    page.click("#import-form .primary")
+    assert counts(page).startswith("600 pixels marked")
+    page.click("#export")
+    downloaded(page, "#export-mask", tmp_path / "out")
+    (exported,) = (tmp_path / "out").iterdir()
+    assert np.array_equal(np.array(Image.open(exported)) > 0, Image.open(wall[1]))
+
+    page.keyboard.press("Delete")
+    assert counts(page) == "Saved"
+    page.keyboard.press("p")
+    for corner in ((400, 200), (600, 200), (500, 400)):
+        page.mouse.click(*corner)
+    page.mouse.click(400, 200)
+    triangle = counts(page)
+    page.keyboard.press("w")
+    page.mouse.click(700, 500)
+    assert len({"Saved", triangle, counts(page)}) == 3
+    page.keyboard.press("Enter")
+    counts(page)
+    page.keyboard.press("v")
+    expect(page.locator("#variant")).to_have_text("Variant 2")
+    page.reload()
+    expect(page.locator("#name")).to_have_text(name)
