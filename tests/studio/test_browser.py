@@ -119,6 +119,9 @@ def test_uploads_masks_and_the_other_tools(page, serve, wall, tmp_path):
     page.check("[name=resize_mask]")
     page.click("#import-form .primary")
     assert counts(page).startswith("600 pixels marked")
+    page.keyboard.press("Enter")
+    assert counts(page).startswith("600 pixels filled")
+    page.keyboard.press("Control+z")
     page.click("#export")
     downloaded(page, "#export-mask", tmp_path / "out")
     (exported,) = (tmp_path / "out").iterdir()
@@ -129,14 +132,37 @@ def test_uploads_masks_and_the_other_tools(page, serve, wall, tmp_path):
     page.keyboard.press("p")
     for corner in ((400, 200), (600, 200), (500, 400)):
         page.mouse.click(*corner)
-    page.mouse.click(400, 200)
+    page.mouse.dblclick(400, 200)
     triangle = counts(page)
     page.keyboard.press("w")
     page.mouse.click(700, 500)
     assert len({"Saved", triangle, counts(page)}) == 3
     page.keyboard.press("Enter")
-    counts(page)
-    page.keyboard.press("v")
-    expect(page.locator("#variant")).to_have_text("Variant 2")
+    for key in ("v", "v", "Shift+V"):
+        page.keyboard.press(key)
+    assert "marked" not in counts(page) and page.inner_text("#variant") == "Variant 2"
     page.reload()
     expect(page.locator("#name")).to_have_text(name)
+
+
+def test_input_never_lands_on_another_picture(page, serve, wall):
+    page.goto(serve(wall[0].parent)[1] + "#wall.png")
+    expect(page.locator("#name")).to_have_text("wall.png")
+    drag(page, (500, 300), (520, 300))
+    counts(page)
+    page.click("#export")
+    paste = """(bytes) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.items.add(new File([new Uint8Array(bytes)], "pasted.png"));
+      document.activeElement.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+    }"""
+    page.evaluate(paste, list(wall[1].read_bytes()))
+    assert counts(page) and page.inner_text("#name") == "wall.png"
+    page.keyboard.press("Escape")
+
+    held = []
+    page.route("**/uploads", lambda route: held.append(route))
+    page.evaluate(paste, list(wall[1].read_bytes()))
+    drag(page, (500, 400), (520, 400))
+    held[0].continue_()
+    assert counts(page) == "" and page.inner_text("#name") == "pasted.png"

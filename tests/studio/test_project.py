@@ -107,6 +107,7 @@ def test_the_wand_takes_a_long_loss_whole_and_not_its_twin():
     picture[50:70, 20:880] = picture[120:140, 20:880] = (230, 225, 210)
     picture[58:62, 400:404] = 0
     chosen = tools.wand(picture, lambda samples: samples, (30, 60), 10).part(np.s_[0:200, 0:900])
+    assert not tools.wand(picture, lambda samples: samples, (30, -0.5), 10).tiles
     assert chosen[50:70, 22:878].all() and not chosen[72:].any() and not chosen[:48].any()
 
 

@@ -17,8 +17,8 @@ const resize = (direction) => () => {
 const KEYS = {
   h: () => choose("hand"), b: () => choose("brush"), e: () => choose("eraser"), p: () => choose("polygon"), w: () => choose("wand"),
   "[": resize(-1), "]": resize(1),
-  g: press("grow"), "shift g": press("shrink"), d: press("detect"), delete: press("clear"),
-  v: press("next"), "shift v": press("previous"),
+  g: queue("grow"), "shift g": queue("shrink"), d: press("detect"), delete: queue("clear"),
+  v: queue("next"), "shift v": queue("previous"),
   s: press("split"), o: press("outline"),
   0: press("fit"), 1: press("actual"), "+": zoom(1.5), "=": zoom(1.5), "-": zoom(1 / 1.5),
   enter: (event) => closePolygon(event.altKey) || queue("restore")(),
@@ -42,6 +42,7 @@ addEventListener("keydown", (event) => {
 addEventListener("keyup", (event) => HELD[event.key.toLowerCase()]?.(false));
 addEventListener("blur", () => Object.values(HELD).forEach((release) => release(false)));
 
-// A control that was used with the mouse gives the keys back to the picture.
-addEventListener("click", ({ target, detail }) => detail && target.closest("button, [type=checkbox]")?.blur());
+// A control that was used with the mouse gives the keys back to the picture, before a dialog can remember it.
+addEventListener("click", ({ target, detail }) => detail && target.closest("button, [type=checkbox]")?.blur(), true);
+for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", () => dialog.contains(document.activeElement) && document.activeElement.blur());
 document.querySelector("aside").addEventListener("change", ({ target }) => target.matches("select") && target.blur());

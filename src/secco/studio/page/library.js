@@ -35,7 +35,10 @@ export async function browse(folder = "", listing) {
   }
   const { folders, pictures, uploads, name } = listing;
   const remover = (path) => {
-    const onclick = () => call("DELETE", `studio/uploads?${new URLSearchParams({ path })}`).finally(() => browse(folder));
+    const onclick = async () => {
+      if (!confirm(`Delete the studio's copy of ${nameOf(path)}? To export your work on it, you must drop it in again.`)) return;
+      await call("DELETE", `studio/uploads?${new URLSearchParams({ path })}`).finally(() => browse(folder));
+    };
     return element("button", { className: "remove", title: "Delete the studio's copy", ariaLabel: "Delete", onclick }, "×");
   };
   $("place").textContent = folder ? `${name}/${folder}` : name;
@@ -51,7 +54,7 @@ export async function browse(folder = "", listing) {
 }
 
 function upload(file) {
-  if (!file) return;
+  if (!file || $("exporting").open || $("importing").open) return;
   $("library").close();
   const form = new FormData();
   form.append("picture", file);

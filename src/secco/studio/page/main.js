@@ -3,21 +3,22 @@
 import "./files.js";
 import "./keys.js";
 import { startLibrary } from "./library.js";
-import { apply, enqueue, project } from "./project.js";
+import { apply, enqueue, onPicture, project, reopen } from "./project.js";
 import { $, call, rejoin, tell } from "./server.js";
 import { dropPolygon, sketch, startTools } from "./tools.js";
 import { holdOriginal, show, splitAt, viewer, zoomTo } from "./viewer.js";
 
 const pressed = (id) => $(id).ariaPressed === "true";
 const view = () => (pressed("outline") ? "outlined" : "after");
-const edit = (change) => enqueue(() => apply(change));
+const edit = (change) => onPicture(() => apply(change));
 const lastFill = () => (project.state.last?.kind === "restore" ? project.state.last.options : null);
 
+const varies = (fill) => fill.render !== "neutral" && fill.quality === "best";
 const settings = () => Object.fromEntries(["model", "quality", "render"].map((id) => [id, $(id).value]));
 const restore = (chosen, seed = 0, again = false) => apply({ kind: "restore", ...chosen, seed, again });
 
 function detect() {
-  enqueue(async () => {
+  onPicture(async () => {
     await apply({ kind: "detect", sensitivity: +$("sensitivity").value });
     tell(project.state.marked ? "These marks are a proposal. Erase any that lie on sound paint before you restore." : "No damage was found. Try a higher sensitivity.");
   });
@@ -28,11 +29,11 @@ function describe(count, word, { width, height }) {
   return count && `${count.toLocaleString("en")} pixels ${word} (${share < 0.01 ? "under 0.01" : share.toFixed(2)}%)`;
 }
 
-let shownId, lastDrawn;
+let shownId, lastWand;
 project.addEventListener("change", ({ detail: shown }) => {
   const { state } = project, { marked, filled } = state, fill = lastFill();
   if (shownId !== state.id) dropPolygon();
-  if (shownId !== state.id || state.next) lastDrawn = null;
+  if (shownId !== state.id || state.next) lastWand = null;
   shownId = state.id;
   document.title = `${state.name} – secco`;
   $("name").textContent = state.name;
@@ -50,20 +51,19 @@ project.addEventListener("change", ({ detail: shown }) => {
     $("quality").value = fill.quality;
     $("render").value = fill.render;
   }
-  $("next").disabled = fill?.render === "neutral" || fill?.quality === "fast";
+  $("next").disabled = !fill || !varies(fill);
   $("variant").textContent = `Variant ${fill?.seed + 1}`;
   shown.push(show(state, view()));
 });
 
-$("tolerance").onchange = () => {
-  if (project.state.last?.kind === "wand" && lastDrawn?.kind === "wand") edit({ ...lastDrawn, tolerance: +$("tolerance").value, again: true });
-};
+$("tolerance").onchange = () =>
+  onPicture(() => project.state.last?.kind === "wand" && lastWand && apply({ ...lastWand, tolerance: +$("tolerance").value, again: true }));
 startTools((change) => {
-  $("restore").disabled = $("undo").disabled = false; // they may be pressed before the stroke is answered
-  return enqueue(async () => {
+  for (const id of ["restore", "undo", "grow", "shrink", "clear"]) $(id).disabled = false; // before the answer comes
+  return onPicture(async () => {
     const { revision } = project.state;
     await apply(change);
-    lastDrawn = project.state.revision > revision ? change : null;
+    if (project.state.revision > revision) lastWand = change.kind === "wand" && change;
     if ($("automatic").checked && !change.erase && project.state.marked) await restore(settings());
   });
 });
@@ -74,11 +74,14 @@ for (const [id, sign] of [["grow", 1], ["shrink", -1]]) {
 }
 $("detect").onclick = detect;
 $("sensitivity").onchange = () => project.state.last?.kind === "detect" && detect();
-$("restore").onclick = () => enqueue(() => project.state.marked && restore(settings()));
+$("restore").onclick = () => onPicture(() => project.state.marked && restore(settings()));
 for (const [id, step] of [["next", 1], ["previous", -1], ["model", 0], ["quality", 0], ["render", 0]]) {
   $(id)[step ? "onclick" : "onchange"] = () => {
     const chosen = settings();
-    enqueue(() => lastFill() && restore(chosen, Math.max(lastFill().seed + step, 0), true));
+    onPicture(() => {
+      const seed = lastFill()?.seed + step;
+      return seed >= 0 && (step <= 0 || varies(lastFill())) && restore(chosen, seed, true);
+    });
   };
 }
 
@@ -92,6 +95,12 @@ $("outline").onclick = () => {
   $("outline").ariaPressed = !pressed("outline");
   show(project.state, view());
 };
+let reopened = 0;
+viewer.addHandler("tile-load-failed", () => {
+  if (Date.now() - reopened < 10_000) return;
+  reopened = Date.now();
+  reopen();
+});
 $("fit").onclick = () => viewer.viewport.goHome();
 $("actual").onclick = () => zoomTo(1);
 

@@ -15,6 +15,12 @@ export function enqueue(task, onFailure = (error) => tell(error.message, { error
   return queue;
 }
 
+/** As `enqueue`, but dropped if another picture has been opened by its turn. */
+export function onPicture(task) {
+  const { id } = project.state;
+  return enqueue(() => project.state.id === id && task());
+}
+
 /** Take a state from the server, and wait until the listeners have shown it. */
 export async function accept(state) {
   const shown = [];
@@ -46,6 +52,11 @@ export async function apply(edit) {
   tell("");
   const report = await reopening(() => job(`projects/${project.state.id}/edits`, edit));
   if (report) await accept(report.result);
+}
+
+/** For when the server no longer knows the picture's tiles. */
+export function reopen() {
+  if (!waiting) enqueue(() => load(path));
 }
 
 export function openPicture(wanted) {

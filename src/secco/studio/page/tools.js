@@ -12,8 +12,9 @@ const HINTS = {
 };
 const MARK = "rgb(255 45 120 / 45%)", ERASE = "rgb(255 255 255 / 45%)";
 const CLOSING = 9; // screen pixels from the first corner, within which a click closes a polygon
+const DOUBLE_CLICK = 400; // milliseconds
 
-let tool, submit, pointer, stroke, lastPoint;
+let tool, submit, pointer, stroke, lastPoint, clicked;
 let panning = false, corners = [];
 const sent = new Set();
 
@@ -83,13 +84,15 @@ viewer.addHandler("canvas-release", () => {
   send(stroke);
   stroke = null;
 });
-viewer.addHandler("canvas-click", ({ position, quick, originalEvent: { altKey: erase, detail } }) => {
-  if (!quick || !viewer.world.getItemCount()) return;
+viewer.addHandler("canvas-click", ({ position, quick, originalEvent: { altKey: erase } }) => {
+  const double = clicked && performance.now() - clicked.at < DOUBLE_CLICK && position.distanceTo(clicked.position) < CLOSING;
+  clicked = { position, at: performance.now() };
+  if (!quick || !viewer.world.getItemCount() || (double && !corners.length)) return;
   if (active() === "wand") submit({ kind: "wand", point: plain([toPicture(position)])[0], tolerance: +$("tolerance").value, erase });
   if (active() !== "polygon") return;
   const near = (corner) => corner && toScreen(corner).distanceTo(position) < CLOSING;
   if (corners.length >= 3 && (near(corners[0]) || near(corners.at(-1)))) closePolygon(erase);
-  else if (!near(corners.at(-1)) && detail < 2) corners.push(toPicture(position));
+  else if (!near(corners.at(-1))) corners.push(toPicture(position));
   sketch();
 });
 viewer.addHandler("canvas-contextmenu", (event) => (event.preventDefault = true));

@@ -73,11 +73,13 @@ def export(project: Project, folder: Path, suffix: str, statement: Statement | N
         filled = project.layers.filled
         if not filled.counts():
             raise SeccoError("Nothing is restored yet. Mark the damage and restore it first.")
+        if sum(filled.counts().values()) == filled.shape[0] * filled.shape[1]:
+            raise SeccoError("Nothing of the original is left. Bring some back with the eraser.")
         if not picture.is_file() or checksum(picture) != project.folder.name:
             raise SeccoError(f"{picture.name}: has moved or changed since it was opened. Open it again.")
         write_mask(mask, project.scan, (filled[box] for box in watched(strips(filled.shape), "marking", watch)))
         order = Order(picture, mask, output, dossier, Replay(project=project), statement=statement or Statement())
-        notices = carry_out(order, watch).notices
+        notices = tuple(each for each in carry_out(order, watch).notices if not each.startswith(str(mask)))
     if dossier:
         zip_dossier(dossier)
     return notices

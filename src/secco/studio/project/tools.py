@@ -1,5 +1,6 @@
 """The areas that the brush, the polygon and the wand choose. Points are (x, y), in pixels from the top left."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -45,7 +46,9 @@ def _outlined(outline: Shape, shape: tuple[int, ...]) -> Area:
 
 def wand(picture: Grid, display: Callable[[NDArray], NDArray], point: Point, tolerance: float) -> Area:
     """What joins `point` and lies within `tolerance` (CIE76) of its colour, with a pixel more for the rim."""
-    x, y = (int(np.clip(value, 0, side - 1)) for value, side in zip(point, picture.shape[1::-1], strict=True))
+    x, y = map(math.floor, point)
+    if not (0 <= y < picture.shape[0] and 0 <= x < picture.shape[1]):
+        return Area([], drawer([]))
     for reach in WAND_REACHES:
         box, (rows, columns) = widened(np.s_[y : y + 1, x : x + 1], reach, picture.shape)
         smooth = cv2.medianBlur(display(picture[box]), 5)

@@ -6,12 +6,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel
 
 from secco.engine.arrays import restore
 from secco.errors import SeccoError
@@ -25,6 +27,18 @@ from secco.studio.server.restoring import restoring_routes
 PAGE = Path(__file__).parents[1] / "page"
 TYPES = {".js": "text/javascript", ".webp": "image/webp", ".avif": "image/avif", ".jp2": "image/jp2"}
 """Python takes these from the system, which may lack them or have them wrong."""
+CAUSES = {
+    400: "A bad file",
+    401: "No token",
+    403: "A foreign Host or Origin",
+    413: "Too large a request",
+    422: "A bad or unknown field",
+    429: "A full queue",
+}
+
+
+class Refusal(BaseModel):
+    detail: str
 
 
 def create_app(library: Library, models: Models, token: str | None = None) -> FastAPI:
@@ -42,10 +56,12 @@ def create_app(library: Library, models: Models, token: str | None = None) -> Fa
 
     # FastAPI's own pages for the schema load their scripts from the internet.
     app = FastAPI(title="secco", version=version("secco"), docs_url=None, redoc_url=None, lifespan=lifespan)
-    app.include_router(restoring_routes(restoring, models), prefix="/api")
+    refusals: dict[int | str, Any] = {code: {"model": Refusal, "description": why} for code, why in CAUSES.items()}
+    app.include_router(restoring_routes(restoring, models), prefix="/api", responses=refusals)
     for routes in (library_routes(library), project_routes(library, editing, models)):
         app.include_router(routes, prefix="/api/studio", include_in_schema=False)
-    app.mount("/", StaticFiles(directory=PAGE, html=True))
+    app.mount("/page", StaticFiles(directory=PAGE))
+    app.add_route("/", lambda request: FileResponse(PAGE / "index.html"), include_in_schema=False)
     app.add_middleware(Guard, token=token)
 
     @app.exception_handler(SeccoError)
@@ -56,12 +72,16 @@ def create_app(library: Library, models: Models, token: str | None = None) -> Fa
     @app.exception_handler(RequestValidationError)
     def refuse_fields(request: Request, error: RequestValidationError) -> JSONResponse:
         """FastAPI's own answer would send the whole input back."""
-        faults = (
-            f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]
-        )
-        return JSONResponse({"detail": "; ".join(faults)}, 422)
+        return JSONResponse({"detail": "; ".join(map(_worded, error.errors()[:5]))}, 422)
 
     return app
+
+
+def _worded(fault: dict[str, Any]) -> str:
+    cause = "Send a file, as curl does with @" if "UploadFile" in fault["msg"] else fault["msg"]
+    if isinstance(fault.get("input"), bytes):
+        cause = "Send JSON, with Content-Type: application/json"
+    return f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {cause}"
 
 
 def _warm_up(model: Path) -> None:

@@ -23,8 +23,8 @@ from secco.scan.formats import format_of
 from secco.studio.server.choices import Filling, Models, Reading, Written
 from secco.studio.server.jobs import Job, Jobs, Report, Wait, job_routes, saved
 
-FIELDS = {"--source": "sources", "--dossier DIR": "dossier=true"} | {
-    f"--{name}": name.replace("-", "_") for name in ("mask", "invert-mask", "resize-mask", "grow", "label")
+FIELDS = {"--source": "sources", "--dossier DIR": "dossier=true", "--mask": "the field mask"} | {
+    f"--{name}": name.replace("-", "_") for name in ("invert-mask", "resize-mask", "grow", "label")
 }
 """Messages name the command line's options."""
 PICTURE: dict[int | str, dict[str, Any]] = {200: {"content": {"image/*": {}}, "description": "The restored picture"}}
@@ -137,5 +137,6 @@ def _as_iopaint_reads(mask: Path, image: Path) -> Path:
         raise SeccoError(f"The sizes differ: {sizes}. Send a mask of the image's size.")
     samples, colours = read_samples(mask, mask.parent)
     parts = (cv2.cvtColor(colours.to_bytes(samples[box]), cv2.COLOR_RGB2GRAY) > 127 for box in strips(size))
-    write_mask(hole := mask.with_suffix(".png"), picture, parts)
+    if write_mask(hole := mask.with_suffix(".png"), picture, parts) == size[0] * size[1]:
+        raise SeccoError("mask: is white all over, which leaves no paint to go by. Make only the hole white.")
     return hole
