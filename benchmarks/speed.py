@@ -7,6 +7,8 @@ import argparse
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -36,8 +38,9 @@ def contenders(threads: int) -> dict[str, Callable[[NDArray, NDArray], object]]:
     return {
         "Big-LaMa": lama,
         "PyPatchMatch": lambda picture, damage: patch_match.inpaint(picture, damage.astype(np.uint8), patch_size=3),
-        "secco fast": lambda picture, damage: secco.restore(picture, damage, quality="fast", threads=threads),
-        "secco best": lambda picture, damage: secco.restore(picture, damage, quality="best", threads=threads),
+    } | {
+        f"{model} {quality}": partial(secco.restore, model=model, quality=quality, threads=threads)
+        for model, quality in product(("hmat", "syformer"), ("fast", "best"))
     }
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import secco
 from secco import SeccoError
 from secco.bundle import CARD, GRAPH, WEIGHTS, Bundle, Card
 from secco.inpainter import OnnxInpainter
@@ -46,3 +47,12 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
 def test_another_file_is_not_taken_for_a_bundle(wall):
     with pytest.raises(SeccoError, match="not a secco bundle"):
         Bundle.open(wall[0])
+
+
+def test_the_shipped_syformer_is_accounted_for_and_fills(painting):
+    assert all(run["data"] and run["terms"] != ["unstated"] for run in Bundle.open("syformer").card.training)
+    picture, damage = painting(128, 128), np.zeros((128, 128), bool)
+    damage[:, 56:64] = True  # within one column of patches
+    filled = secco.restore(picture, damage, model="syformer", quality="fast")
+    assert np.abs(filled.astype(int) - picture)[damage].mean() < 15
+    assert secco.structure_map(picture, damage).shape == picture.shape

@@ -31,7 +31,7 @@ def restore(
             "--output", "-o", help="A file, lossless unless .jpg or .avif, or a folder.", show_default="NAME-restored"
         ),
     ] = None,
-    model: Annotated[str, Option(help="'hmat', or the path of a bundle.")] = "hmat",
+    model: Annotated[str, Option(help="'hmat', 'syformer', or the path of a bundle.")] = "hmat",
     quality: Annotated[
         Literal["fast", "best"], Option(help="'fast' is the network alone; 'best' adds the picture's own texture.")
     ] = "best",

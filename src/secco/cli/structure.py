@@ -11,8 +11,8 @@ from secco.cli.options import Grow, InvertMask, Labels, Mask, ResizeMask
 
 def structure(
     image: Annotated[Path, Argument(help="A picture.")],
-    model: Annotated[str, Option(help="The path of a SyFormer bundle.")],
     mask: Mask = None,
+    model: Annotated[str, Option(help="'syformer', or the path of a SyFormer bundle.")] = "syformer",
     output: Annotated[
         Path | None, Option("--output", "-o", help="A .png, .tif or .webp.", show_default="NAME-structure.png")
     ] = None,

@@ -15,14 +15,14 @@ from secco.errors import SeccoError
 from secco.inpainter import OnnxInpainter
 
 
-def structure_map(image: ArrayLike, damage: ArrayLike, *, model: str | Path) -> NDArray[np.uint8]:
+def structure_map(image: ArrayLike, damage: ArrayLike, *, model: str | Path = "syformer") -> NDArray[np.uint8]:
     """The shapes of `image` without its texture, completed across `damage`, as (H, W, 1 or 3) bytes.
 
     The arguments are those of `restore`. A picture larger than the network's window is mapped at a reduced scale.
     """
     bundle, damage = Bundle.open(model), np.asarray(damage)
     if bundle.card.family != "syformer":
-        raise SeccoError(f"{model}: draws no structure map. Use a SyFormer bundle.")
+        raise SeccoError(f"{model}: draws no structure map. Use syformer, or a SyFormer bundle.")
     pixels = checked(np.asarray(image), damage)
     colours, damage = Colours.of(pixels.shape[2]), np.ascontiguousarray(damage)
     small = shrink(hidden(colours.to_rgb(pixels), damage), damage, -(-max(damage.shape) // bundle.card.window))
