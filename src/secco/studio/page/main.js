@@ -3,10 +3,10 @@
 import "./files.js";
 import "./keys.js";
 import { startLibrary } from "./library.js";
-import { apply, enqueue, onPicture, project, reopen } from "./project.js";
+import { accept, apply, enqueue, onPicture, project, reopen, send } from "./project.js";
 import { $, call, rejoin, tell } from "./server.js";
 import { dropPolygon, sketch, startTools } from "./tools.js";
-import { holdOriginal, show, splitAt, viewer, zoomTo } from "./viewer.js";
+import { holdOriginal, show, splitAt, track, viewer, zoomTo } from "./viewer.js";
 
 const pressed = (id) => $(id).ariaPressed === "true";
 const view = () => (pressed("outline") ? "outlined" : "after");
@@ -62,9 +62,15 @@ startTools((change) => {
   for (const id of ["restore", "undo", "grow", "shrink", "clear"]) $(id).disabled = false; // before the answer comes
   return onPicture(async () => {
     const { revision } = project.state;
-    await apply(change);
+    await send(change);
     if (project.state.revision > revision) lastWand = change.kind === "wand" && change;
-    if ($("automatic").checked && !change.erase && project.state.marked) await restore(settings());
+    track(project.state);
+    try {
+      // Marks that are filled at once are never drawn, which saves a round of tiles.
+      if ($("automatic").checked && !change.erase && project.state.marked) await send({ kind: "restore", ...settings() });
+    } finally {
+      await accept(project.state);
+    }
   });
 });
 

@@ -48,10 +48,16 @@ export async function reopening(attempt) {
   }
 }
 
-export async function apply(edit) {
+/** Make an edit, and leave it to the caller to `accept` the state. */
+export async function send(edit) {
   tell("");
   const report = await reopening(() => job(`projects/${project.state.id}/edits`, edit));
-  if (report) await accept(report.result);
+  if (report) project.state = report.result;
+}
+
+export async function apply(edit) {
+  await send(edit);
+  await accept(project.state);
 }
 
 /** For when the server no longer knows the picture's tiles. */

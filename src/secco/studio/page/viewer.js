@@ -46,13 +46,18 @@ function source(view) {
 const add = (view, options) =>
   new Promise((resolve) => viewer.addTiledImage({ tileSource: source(view), ...options, success: ({ item }) => resolve(item) }));
 
-/** Resolves once the screen shows `state`. The old view stays until the new one is whole, so nothing flickers. */
-export async function show(state, view) {
-  const same = picture?.id === state.id, follows = same && picture.opening === state.opening;
-  const turn = ++latest, last = picture?.revision;
+/** Note what `state` changed, without showing it yet. */
+export function track(state) {
+  const follows = picture?.id === state.id && picture.opening === state.opening, last = picture?.revision;
   picture = state;
   if (!follows || state.revision > last + 1) changes = [{ revision: state.revision }];
   else if (state.revision > last && state.changed) changes.push({ revision: state.revision, box: state.changed });
+}
+
+/** Resolves once the screen shows `state`. The old view stays until the new one is whole, so nothing flickers. */
+export async function show(state, view) {
+  const same = picture?.id === state.id, turn = ++latest;
+  track(state);
   if (!same) {
     viewer.world.removeAll();
     before = after = null;
