@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from secco.engine.method import cores
 from secco.errors import SeccoError
 from secco.inpainter import open_session
 from secco.progress import Watch, unwatched, watched
-from secco.raster import Box, Grid, blank, widened
+from secco.raster import Box, Grid, blank, squares, widened
 
 GRAPH = SHIPPED / "detector.onnx"
 MULTIPLE = 16
@@ -40,8 +39,7 @@ def detect(image: ArrayLike, *, sensitivity: float = 0.5) -> NDArray[np.bool_]:
 def survey(pixels: Grid, colours: Colours, scratch: Path | None, watch: Watch = unwatched) -> Grid:
     """The log odds of damage. This is the slow part, after which `proposal` answers at once for any sensitivity."""
     result = blank(pixels.shape[:2], np.int8, scratch)
-    rows, columns = ([slice(at, min(at + TILE, side)) for at in range(0, side, TILE)] for side in result.shape)
-    for box in watched(list(product(rows, columns)), "detecting", watch):
+    for box in watched(squares(result.shape, TILE), "detecting", watch):
         outer, inner = widened(box, MARGIN, result.shape)
         rgb = colours.to_rgb(pixels[outer])
         padding = [(0, -side % MULTIPLE) for side in rgb.shape[:2]]

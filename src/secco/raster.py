@@ -5,6 +5,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, Protocol, TypeAlias
@@ -103,6 +104,11 @@ def blank(shape: tuple[int, ...], dtype: DTypeLike, scratch: Path | None) -> Gri
 
 def strips(shape: tuple[int, ...]) -> list[Box]:
     return [np.s_[top : min(top + STRIP, shape[0]), 0 : shape[1]] for top in range(0, shape[0], STRIP)]
+
+
+def squares(shape: tuple[int, ...], side: int) -> list[Box]:
+    rows, columns = ([slice(start, min(start + side, end)) for start in range(0, end, side)] for end in shape[:2])
+    return list(product(rows, columns))
 
 
 def gathered(shape: tuple[int, ...], dtype: DTypeLike, parts: Iterable[NDArray], scratch: Path | None) -> Grid:

@@ -1,7 +1,6 @@
 """Infill that stays distinguishable from the original paint (Venice Charter, article 12)."""
 
 from collections.abc import Callable
-from itertools import product
 
 import cv2
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from secco.damage.cells import Losses, as_pixels, cells_of, per_cell
 from secco.engine.canvas import Canvas
 from secco.progress import Watch, watched
-from secco.raster import Box, widened
+from secco.raster import Box, squares, widened
 
 BLOCK = 512
 GAMMA = 2.2
@@ -70,8 +69,7 @@ def _repaint(canvas: Canvas, colour: Callable[[Box, NDArray, NDArray], NDArray],
 
 def _blocks(cells: NDArray[np.bool_], shape: tuple[int, ...]) -> list[Box]:
     """Those that hold any of `cells`."""
-    rows, columns = ([slice(start, min(start + BLOCK, side)) for start in range(0, side, BLOCK)] for side in shape)
-    return [box for box in product(rows, columns) if cells[cells_of(box)].any()]
+    return [box for box in squares(shape, BLOCK) if cells[cells_of(box)].any()]
 
 
 def _scatter(first: NDArray, second: NDArray | int) -> NDArray:

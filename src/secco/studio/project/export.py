@@ -71,9 +71,9 @@ def export(project: Project, folder: Path, suffix: str, statement: Statement | N
     project.scan.format_for(output)
     with project.alone():
         filled = project.layers.filled
-        if not filled.counts():
+        if not (pixels := sum(filled.counts().values())):
             raise SeccoError("Nothing is restored yet. Mark the damage and restore it first.")
-        if sum(filled.counts().values()) == filled.shape[0] * filled.shape[1]:
+        if pixels == filled.shape[0] * filled.shape[1]:
             raise SeccoError("Nothing of the original is left. Bring some back with the eraser.")
         if not picture.is_file() or checksum(picture) != project.folder.name:
             raise SeccoError(f"{picture.name}: has moved or changed since it was opened. Open it again.")
