@@ -38,6 +38,17 @@ def test_intact_samples_stay_and_hidden_ones_have_no_influence(height, width, ba
         assert np.array_equal(filled[..., -1], image[..., -1])
 
 
+@pytest.mark.parametrize("shape", [(13, 9), (37, 51)])
+def test_a_fill_repeats_to_the_last_bit_wherever_its_arrays_lie_in_memory(shape):
+    rng = np.random.default_rng(953)
+    image, damage = rng.random(shape, np.float32), simulate("blobs", shape, 0.6, rng)
+    ballast, fills = [], set()
+    for _ in range(12):
+        ballast += [np.empty(size, np.float32) for size in (*rng.integers(1, 2000, 8), image.size, image.size)]
+        fills.add(secco.restore(image, damage).tobytes())
+    assert len(fills) == 1
+
+
 @pytest.mark.parametrize("quality", QUALITIES)
 def test_a_line_is_carried_across_a_loss(quality):
     picture = np.full((192, 192, 3), (205, 180, 140), np.uint8)

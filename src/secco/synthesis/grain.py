@@ -35,7 +35,8 @@ def revive(image: NDArray, hole: NDArray, depth: NDArray, wanted: NDArray, crisp
 
 def _slope(image: NDArray) -> NDArray:
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    return cv2.magnitude(cv2.Sobel(grey, -1, 1, 0, ksize=1), cv2.Sobel(grey, -1, 0, 1, ksize=1)) / 2
+    across, down = cv2.Sobel(grey, -1, 1, 0, ksize=1), cv2.Sobel(grey, -1, 0, 1, ksize=1)
+    return np.sqrt(across**2 + down**2) / 2  # cv2.magnitude rounds differently by where an array lies in memory
 
 
 def _spread(total: NDArray, weight: NDArray) -> NDArray:
