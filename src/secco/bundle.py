@@ -48,6 +48,10 @@ class Bundle:
     path: Path
     card: Card
 
+    def __hash__(self) -> int:
+        """Cards hold checksums, so a file that is replaced makes another bundle."""
+        return hash((self.path, *self.card.sha256.values()))
+
     @classmethod
     def open(cls, model: str | Path) -> "Bundle":
         """`model` is the name of a shipped model or the path of a bundle."""

@@ -11,11 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from secco.bundle import SHIPPED
 from secco.colours import Colours
 from secco.engine.arrays import checked
-from secco.engine.method import cores
 from secco.errors import SeccoError
-from secco.inpainter import open_session
 from secco.progress import Watch, unwatched, watched
 from secco.raster import Box, Grid, blank, squares, widened
+from secco.runtime import cores, open_session
 
 GRAPH = SHIPPED / "detector.onnx"
 MULTIPLE = 16

@@ -3,10 +3,10 @@
 from typing import Protocol
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
-from secco.bundle import GRAPH, Bundle
+from secco.bundle import Bundle
+from secco.runtime import Device, session_of
 
 
 class Inpainter(Protocol):
@@ -22,22 +22,15 @@ class Inpainter(Protocol):
         """Fill (H, W, 3) RGB in [0, 1] where `damage` is true. Only those pixels of the answer are used."""
 
 
-def open_session(graph: bytes, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.enable_mem_pattern = False  # with windows of many sizes, patterns nearly double the memory
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # free the cores between windows
-    onnxruntime.disable_telemetry_events()
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-
-
 class OnnxInpainter:
-    def __init__(self, bundle: Bundle, threads: int, *, sharp: bool = False, output: str = "filled") -> None:
+    def __init__(
+        self, bundle: Bundle, threads: int, *, device: Device = "cpu", sharp: bool = False, output: str = "filled"
+    ) -> None:
         """`sharp` asks for a crisp, likely fill in place of the one with the least error, if the model has both."""
         self.output = output
         self.takes_noise, self.sharp = bundle.card.sharp, sharp and bundle.card.sharp
         self.window, self.multiple, self.latent = bundle.card.window, bundle.card.multiple, bundle.card.latent
-        self.session = open_session(bundle.read(GRAPH), threads)
+        self.session = session_of(bundle, threads, device)
 
     def __call__(self, image: NDArray[np.float32], damage: NDArray[np.bool_], seed: int) -> NDArray[np.float32]:
         # Noise alone changes little in a narrow loss, so the seed also mirrors what the network sees.

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from secco.cli.console import progress_bar, say
+from secco.cli.options import Device
 from secco.errors import SeccoError, needing
 
 
@@ -49,6 +50,7 @@ def evaluate(
     vgg: Annotated[Path | None, Option(help="VGG16 as a local safetensors file.")] = None,
     inception: Annotated[Path | None, Option(help="Inception v3 as a local safetensors file.")] = None,
     threads: Annotated[int | None, Option(min=1, help="Cores for restoring.", show_default="all")] = None,
+    device: Device = "cpu",
     overwrite: Annotated[bool, Option("--overwrite", help="Write into a folder that is not empty.")] = False,
 ) -> None:
     """Damage pictures, fill them, and score the fills against the originals."""
@@ -75,12 +77,12 @@ def evaluate(
             return
         qualities: list[Literal["fast", "best"]] = ["fast", "best"] if quality == "both" else [quality]
         names = models or ([] if baselines or results else ["hmat"])
-        compared = [methods.network(name, each, seed, threads) for name in names for each in qualities]
+        compared = [methods.network(name, each, seed, threads, device) for name in names for each in qualities]
         with needing("bench"):
             compared += [methods.baseline(name.value) for name in baselines or ()]
         compared += [methods.stored(each, cases) for each in results or ()]
-        device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        judges = learned.Lpips(vgg, device) if lpips else None, learned.Inception(inception, device) if fid else None
+        place = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        judges = learned.Lpips(vgg, place) if lpips else None, learned.Inception(inception, place) if fid else None
         record = folder.conduct(Study(cases, compared, *judges), output, lambda: bar.advance(task))
 
     rows = report.table(record)

@@ -1,10 +1,11 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
+Device = Annotated[Literal["cpu", "cuda"], Option(help="Where the network runs. 'cuda' needs onnxruntime-gpu.")]
 InvertMask = Annotated[bool, Option("--invert-mask", help="Take black as the damage.")]
 ResizeMask = Annotated[bool, Option("--resize-mask", help="Scale the mask to the picture's size.")]
 Grow = Annotated[int, Option(min=0, max=1000, metavar="PX", help="Widen the damage by this many pixels.")]

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from secco.cli.console import progress_bar, say, stages, warn
-from secco.cli.options import Grow, InvertMask, Labels, ResizeMask
+from secco.cli.options import Device, Grow, InvertMask, Labels, ResizeMask
 from secco.errors import SeccoError, needing
 
 if TYPE_CHECKING:
@@ -53,6 +53,7 @@ def restore(
     claim: Annotated[Literal["hypothesis", "evidence-based"], Option(help="For the dossier.")] = "hypothesis",
     overwrite: Annotated[bool, Option("--overwrite", help="Replace existing results, but never an input.")] = False,
     threads: Annotated[int | None, Option(min=1, help="Cores to use.", show_default="all")] = None,
+    device: Device = "cpu",
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Spread the pictures over a Dask cluster.")] = None,
 ) -> None:
     """Fill the damage in a picture, or in each picture under a folder."""
@@ -73,7 +74,9 @@ def restore(
         output = default_folder(image) if image.is_dir() else default_output(image)
     elif not image.is_dir() and (output.is_dir() or not output.suffix):
         output = result_in(output, image)
-    method = Method(model, quality, seed, render, threads)
+    method = Method(model, quality, seed, render, threads, device)
+    if not cluster:
+        method.check_device()
     marking = Marking(invert_mask, resize_mask, grow, tuple(labels or ()))
     statement = Statement(claim, author, tuple(sources or ()), reasoning)
     whole = Order(image, mask, output, dossier, method, marking, statement, overwrite)

@@ -10,6 +10,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from secco.cli.console import say
+from secco.cli.options import Device
 from secco.errors import SeccoError, needing
 
 
@@ -24,6 +25,7 @@ def studio(
     projects: Annotated[
         Path | None, Option(help="Where work and uploads are kept.", show_default=".secco-studio, in the folder")
     ] = None,
+    device: Device = "cpu",
     browser: Annotated[bool, Option(help="Open the page.")] = True,
 ) -> None:
     """Mark and restore damage in a browser, and serve the HTTP API."""
@@ -43,7 +45,7 @@ def studio(
     for path in [*(Bundle.open(bundle).path.resolve() for bundle in bundles or ()), *shipped().values()]:
         if models.setdefault(path.stem, path).resolve() != path.resolve():
             raise SeccoError(f"{models[path.stem]}: has the name of another model. Rename it.")
-    app = create_app(Library(place, projects), models, token)
+    app = create_app(Library(place, projects), models, token, device)
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:

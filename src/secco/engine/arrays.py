@@ -10,6 +10,7 @@ from secco.engine.canvas import Canvas
 from secco.engine.method import Method, Model, Quality, Render
 from secco.errors import SeccoError
 from secco.progress import Watch, unwatched
+from secco.runtime import Device
 
 Progress = Callable[[int, int], None]
 
@@ -23,6 +24,7 @@ def restore(
     seed: int = 0,
     render: Render = "mimetic",
     threads: int | None = None,
+    device: Device = "cpu",
     progress: Progress | None = None,
 ) -> NDArray:
     """Return a copy of `image`, of the same shape and dtype, with its damage filled.
@@ -37,6 +39,7 @@ def restore(
         seed: The same input, model and seed give the same result.
         render: "mimetic" blends in. "hatched" and "neutral" stay distinguishable from the original paint.
         threads: How many cores to use. By default, all that the process may.
+        device: "cuda" runs the network on an NVIDIA GPU, and needs onnxruntime-gpu.
         progress: Called with the number of windows done and their total.
 
     Raises:
@@ -49,11 +52,8 @@ def restore(
     >>> bool((filled[~damage] == wall[~damage]).all())
     True
     """
-    method, result, damage = (
-        Method(model, quality, seed, render, threads),
-        np.array(image, order="C"),
-        np.asarray(damage),
-    )
+    method = Method(model, quality, seed, render, threads, device)
+    result, damage = np.array(image, order="C"), np.asarray(damage)
     pixels = checked(result, damage)
     method.apply(Canvas(pixels, np.ascontiguousarray(damage), Colours.of(pixels.shape[2])), reporting(progress))
     return result

@@ -8,9 +8,9 @@ from distributed import Client, as_completed, get_worker
 
 from secco.bundle import SHIPPED
 from secco.engine.archive import Outcome, attempt
-from secco.engine.method import cores
 from secco.engine.order import Order
 from secco.errors import SeccoError
+from secco.runtime import cores
 
 CONNECT_SECONDS = 10
 

@@ -21,6 +21,7 @@ from secco.progress import Watch, unwatched
 from secco.proof.dossier import Dossier, dossier_files
 from secco.proof.record import Claim, Statement
 from secco.raster import strips
+from secco.runtime import Device
 from secco.scan import Header, Scan, lossless_suffix
 from secco.scan.formats import Format
 
@@ -64,6 +65,7 @@ def restore_file(
     claim: Claim = "hypothesis",
     overwrite: bool = False,
     threads: int | None = None,
+    device: Device = "cpu",
     progress: Progress | None = None,
 ) -> Restored:
     """Fill the damage of the file `image`, and write the result.
@@ -87,7 +89,7 @@ def restore_file(
         None if mask is None else Path(mask),
         default_output(Path(image)) if output is None else Path(output),
         None if dossier is None else Path(dossier),
-        Method(model, quality, seed, render, threads),
+        Method(model, quality, seed, render, threads, device),
         Marking(invert_mask, resize_mask, grow, several(label)),
         Statement(claim, author, several(sources), reasoning),
         overwrite,
@@ -127,6 +129,7 @@ def _checked(order: Order) -> Header:
     """Refuse at once what would fail after the work."""
     if order.statement != Statement() and not order.dossier:
         raise SeccoError("An author, sources, reasoning and a claim go into a dossier. Add --dossier DIR.")
+    order.method.check_device()
     bundle = order.method.bundle
     inputs = order.image, order.mask, bundle.path if bundle else None
     check_target(order.output, overwrite=order.overwrite, inputs=inputs)

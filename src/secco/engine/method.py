@@ -1,6 +1,5 @@
 """How a loss is filled: the model, and the passes that follow it."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Any, Literal, get_args
 
 from numpy.typing import NDArray
 
-from secco.bundle import Bundle, locate
+from secco.bundle import Bundle
 from secco.engine.canvas import Canvas, Painter, Recall
 from secco.engine.fill import fill
 from secco.engine.plan import Survey, plan, plan_surfaces
@@ -19,6 +18,7 @@ from secco.errors import SeccoError
 from secco.inpainter import Inpainter, OnnxInpainter
 from secco.progress import Watch
 from secco.proof.record import described
+from secco.runtime import Device, cores
 
 Quality = Literal["fast", "best"]
 Render = Literal["mimetic", "hatched", "neutral"]
@@ -37,12 +37,15 @@ class Method:
     seed: int = 0
     render: Render = "mimetic"
     threads: int | None = None
+    device: Device = "cpu"
 
     def __post_init__(self) -> None:
         if self.quality not in get_args(Quality):
             raise SeccoError(f"quality is 'fast' or 'best', not {self.quality!r}.")
         if self.render not in get_args(Render):
             raise SeccoError(f"render is 'mimetic', 'hatched' or 'neutral', not {self.render!r}.")
+        if self.device not in get_args(Device):
+            raise SeccoError(f"device is 'cpu' or 'cuda', not {self.device!r}.")
         if self.seed < 0 or (self.threads is not None and self.threads < 1):
             raise SeccoError("seed cannot be negative, and threads must be at least 1.")
 
@@ -51,12 +54,22 @@ class Method:
         """None for an inpainter that is an object, of which nothing is known."""
         return Bundle.open(self.model) if isinstance(self.model, str | Path) else None
 
+    def inpainter(self) -> Inpainter:
+        if not isinstance(self.model, str | Path):
+            return self.model
+        assert self.bundle
+        return OnnxInpainter(self.bundle, self.threads or cores(), device=self.device, sharp=self.quality == "best")
+
+    def check_device(self) -> None:
+        """Refuse a GPU that cannot be used, before any long work."""
+        if self.device == "cuda":
+            self.inpainter()
+
     def described(self) -> dict[str, Any]:
         """Its part of a dossier's record."""
-        model = {"name": type(self.model).__name__}
-        if self.bundle:
-            model = described(self.bundle.path) | {"family": self.bundle.card.family}
-        return {"model": model, "options": {"quality": self.quality, "seed": int(self.seed), "render": self.render}}
+        model = dict(_described(self.bundle)) if self.bundle else {"name": type(self.model).__name__}
+        options = {"quality": self.quality, "seed": int(self.seed), "render": self.render, "device": self.device}
+        return {"model": model, "options": options}
 
     def apply(
         self,
@@ -70,7 +83,7 @@ class Method:
         if self.render == "neutral":
             neutralise(canvas, watch)
             return
-        inpainter = load_model(self.model, self.quality, self.threads)
+        inpainter = self.inpainter()
         with ThreadPoolExecutor(self.threads or cores()) as pool:
             filling: Painter = partial(fill, inpainter=inpainter, seed=self.seed)
             survey = Survey.of(canvas.damage)
@@ -90,17 +103,6 @@ class Method:
             hatch(canvas, watch)
 
 
-def load_model(model: Model, quality: Quality, threads: int | None) -> Inpainter:
-    if not isinstance(model, str | Path):
-        return model
-    path = locate(model).resolve()
-    return _session(path, path.stat().st_mtime_ns, quality, threads or cores())
-
-
-@lru_cache(maxsize=4)
-def _session(path: Path, modified: int, quality: Quality, threads: int) -> Inpainter:
-    return OnnxInpainter(Bundle.open(path), threads, sharp=quality == "best")
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+@lru_cache(maxsize=8)
+def _described(bundle: Bundle) -> dict[str, str]:
+    return described(bundle.path) | {"family": bundle.card.family}

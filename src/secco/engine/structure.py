@@ -10,9 +10,9 @@ from secco.bundle import Bundle
 from secco.colours import Colours
 from secco.engine.arrays import checked
 from secco.engine.fill import hidden, shrink
-from secco.engine.method import cores
 from secco.errors import SeccoError
 from secco.inpainter import OnnxInpainter
+from secco.runtime import cores
 
 
 def structure_map(image: ArrayLike, damage: ArrayLike, *, model: str | Path = "syformer") -> NDArray[np.uint8]:

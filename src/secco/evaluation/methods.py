@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -11,9 +12,10 @@ from skimage.restoration import inpaint_biharmonic
 
 from secco.bundle import GRAPH, Bundle
 from secco.engine.arrays import restore
-from secco.engine.method import Quality, load_model
+from secco.engine.method import Quality
 from secco.errors import SeccoError
 from secco.evaluation.cases import Case, Cases, by_name
+from secco.runtime import Device
 from secco.scan import read_rgb
 
 
@@ -27,11 +29,12 @@ class Method:
     timed: bool = True
 
 
-def network(model: str, quality: Quality, seed: int, threads: int | None) -> Method:
-    inpainter = load_model(model, quality, threads)
+def network(model: str, quality: Quality, seed: int, threads: int | None, device: Device = "cpu") -> Method:
+    fill = partial(restore, model=model, quality=quality, seed=seed, threads=threads, device=device)
+    fill(np.zeros((16, 16, 3), np.uint8), np.eye(16, dtype=bool))  # loading is no part of a picture's time
     return Method(
         f"{model} {quality}",
-        lambda case: restore(case.blanked(), case.damage, model=inpainter, quality=quality, seed=seed, threads=threads),
+        lambda case: fill(case.blanked(), case.damage),
         f"graph with SHA-256 {Bundle.open(model).card.sha256[GRAPH]}",
     )
 

@@ -16,9 +16,10 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
 from secco.engine.arrays import restore
+from secco.engine.method import Method
 from secco.errors import SeccoError
+from secco.runtime import Device
 from secco.studio.project.library import Library
-from secco.studio.server.choices import Models
 from secco.studio.server.editing import library_routes, project_routes
 from secco.studio.server.guard import Guard
 from secco.studio.server.jobs import Jobs, status_of
@@ -41,7 +42,9 @@ class Refusal(BaseModel):
     detail: str
 
 
-def create_app(library: Library, models: Models, token: str | None = None) -> FastAPI:
+def create_app(library: Library, bundles: dict[str, Path], token: str | None = None, device: Device = "cpu") -> FastAPI:
+    models = {name: Method(path, device=device) for name, path in bundles.items()}
+    (default := next(iter(models.values()))).check_device()
     for suffix, kind in TYPES.items():
         mimetypes.add_type(kind, suffix)
     # The page has a queue of its own, so that a stroke never waits behind a program's jobs.
@@ -49,7 +52,7 @@ def create_app(library: Library, models: Models, token: str | None = None) -> Fa
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        (warming := threading.Thread(target=_warm_up, args=[next(iter(models.values()))])).start()
+        (warming := threading.Thread(target=_warm_up, args=[default])).start()
         async with restoring.serving(), editing.serving():
             yield
         warming.join()
@@ -84,6 +87,6 @@ def _worded(fault: dict[str, Any]) -> str:
     return f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {cause}"
 
 
-def _warm_up(model: Path) -> None:
+def _warm_up(method: Method) -> None:
     """Load the model and compile the synthesis, so that the first stroke is as quick as the rest."""
-    restore(np.zeros((64, 64, 3), np.uint8), np.eye(64, dtype=bool), model=model)
+    restore(np.zeros((64, 64, 3), np.uint8), np.eye(64, dtype=bool), model=method.model, device=method.device)

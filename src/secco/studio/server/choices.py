@@ -1,6 +1,6 @@
 """The options that requests share."""
 
-from pathlib import Path
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -10,7 +10,7 @@ from secco.engine.method import Method, Quality, Render
 from secco.errors import SeccoError
 from secco.proof.record import Claim, Statement
 
-Models = dict[str, Path]
+Models = dict[str, Method]
 """By name; the first is the default. A request can name no other, and so no file."""
 Text = Annotated[str, Field(max_length=100_000)]
 
@@ -28,7 +28,7 @@ class Filling(Strict):
     def method(self, models: Models) -> Method:
         if (name := self.model or next(iter(models))) not in models:
             raise SeccoError(f"{name}: no such model. Use one of {', '.join(models)}.")
-        return Method(models[name], self.quality, self.seed, self.render)
+        return replace(models[name], quality=self.quality, seed=self.seed, render=self.render)
 
 
 class Reading(Strict):
