@@ -145,6 +145,18 @@ def test_uploads_masks_and_the_other_tools(page, serve, wall, tmp_path):
     expect(page.locator("#name")).to_have_text(name)
 
 
+def test_a_transparent_hole_is_filled(page, serve, wall, tmp_path):
+    Image.fromarray(np.dstack([Image.open(wall[0]), ~np.array(Image.open(wall[1])) * np.uint8(255)])).save(wall[0])
+    page.goto(serve(wall[0])[1])
+    page.click("#mark-transparency")
+    assert counts(page).startswith("600 pixels marked")
+    page.click("#restore")
+    assert counts(page).startswith("600 pixels filled")
+    page.click("#export")
+    downloaded(page, "#export-result", tmp_path / "out")
+    assert Image.open(tmp_path / "out" / "wall-restored.png").getchannel("A").getextrema() == (255, 255)
+
+
 def test_input_never_lands_on_another_picture(page, serve, wall):
     page.goto(serve(wall[0].parent)[1] + "#wall.png")
     expect(page.locator("#name")).to_have_text("wall.png")

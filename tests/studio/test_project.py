@@ -7,8 +7,8 @@ from PIL import Image
 
 import secco
 from secco.engine.method import Method
-from secco.progress import unwatched
-from secco.proof.record import Statement
+from secco.progress import CancelledError, unwatched
+from secco.proof.record import Statement, checksum
 from secco.studio.project import tools
 from secco.studio.project.export import export
 from secco.studio.project.library import Library
@@ -59,6 +59,30 @@ def test_the_export_is_what_was_shown_at_full_depth_and_its_dossier_tells_each_w
     assert [fill["options"]["render"] for fill in record["fills"]] == ["mimetic", "neutral"]
     assert sum(fill["pixels"] for fill in record["fills"]) == record["damage"]["pixels"] == filled.sum()
     assert record["largest_losses"][0]["paint_from"] and record["statement"]["author"] == "<b>"
+
+
+def test_transparency_is_filled_as_the_command_fills_it(painting, tmp_path):
+    picture = np.dstack([painting(300, 320), np.full((300, 320), 255, np.uint8)])
+    picture[240:270, 230:280, 3] = np.arange(50)
+    Image.fromarray(picture).save(tmp_path / "wall.png")
+    project = Library(tmp_path).open("wall.png", unwatched)
+    project.mark_transparency(unwatched)
+    project.restore(Method(), unwatched, opaque=True)
+    assert np.array_equal(project.layers[:, :], Image.open(secco.restore_file(tmp_path / "wall.png").output))
+    assert (project.layers[:, :][..., 3] == 255).all()
+
+
+def test_a_cancel_that_comes_after_a_step_is_saved_leaves_the_views_whole(opened, painting, tmp_path):
+    def cancel(stage, done, total):
+        if stage == "preparing":
+            seen.append(done)
+            raise CancelledError
+
+    project, seen = opened(painting(600, 600)), []
+    project.draw(tools.stroke([(10, 10), (590, 590)], 9, (600, 600)), cancel, erase=False)
+    fresh = Views(project.layers, tmp_path, unwatched)
+    assert np.array_equal(*(each.tile(project.layers, "after", 2, 0, 0) for each in (project.views, fresh)))
+    assert len(seen) > 3 and project.state()["revision"] == 1
 
 
 def test_a_variant_replaces_the_last_fill(opened, painting):
@@ -117,7 +141,9 @@ def test_work_follows_a_moved_picture_and_never_lands_on_a_changed_one(opened, p
     project.restore(Method(render="neutral"), unwatched)
     (tmp_path / "wall.tif").rename(tmp_path / "moved.tif")
     assert opened(painting(64, 64, seed=1)).state()["filled"] == 0
-    with pytest.raises(secco.SeccoError, match="moved or changed"):
-        export(project, tmp_path, "", None, unwatched)
+    export(project, tmp_path, "", Statement(), unwatched)
+    assert secco.verify(*(tmp_path / name for name in ("moved.tif", "wall-restored.tif", "wall-mask.png")))
+    zipfile.ZipFile(tmp_path / "wall-dossier.zip").extractall(tmp_path / "dossier")
+    assert secco.read_dossier(tmp_path / "dossier")["picture"]["sha256"] == checksum(tmp_path / "moved.tif")
     project.history.close()
     assert Library(tmp_path).open("moved.tif", unwatched).state()["filled"] > 300

@@ -1,13 +1,13 @@
 """Painting a picture in place, window by window."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from secco.colours import Colours
+from secco.colours import Colours, white
 from secco.damage.cells import CELL, as_pixels, cells_of
 from secco.engine.sheets import BLOCK
 from secco.engine.window import Window
@@ -88,6 +88,15 @@ class Canvas:
         assert self.damage[box][*places].all(), "intact pixels are never touched"
         area[*places] = samples
         self.pixels[box] = area
+
+    def make_opaque(self, boxes: Iterable[Box]) -> None:
+        """The damage in `boxes`, for a picture that has alpha."""
+        for box in boxes:
+            if len(places := np.argwhere(self.damage[box])):
+                area = self.pixels[box]
+                samples = area[*places.T]
+                samples[:, self.colours.alpha] = white(area.dtype)
+                self.composite(box, area, places.T, samples)
 
     def _stroke(self, window: Window, area: NDArray, done: NDArray[np.bool_], painter: Painter) -> Stroke:
         damage = self.damage[window.box]

@@ -6,10 +6,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
-
 from secco.atomic import check_target, replacing
-from secco.colours import white
 from secco.damage.read import Damage, Marking, open_damaged, several
 from secco.engine.arrays import Progress, reporting
 from secco.engine.canvas import Canvas
@@ -22,7 +19,7 @@ from secco.proof.dossier import Dossier, dossier_files
 from secco.proof.record import Claim, Statement
 from secco.raster import strips
 from secco.runtime import Device
-from secco.scan import Header, Scan, lossless_suffix
+from secco.scan import Header, lossless_suffix
 from secco.scan.formats import Format
 
 MOSTLY = 0.75
@@ -41,8 +38,8 @@ class Restored:
     """What the user should know."""
 
 
-def default_output(image: Path) -> Path:
-    return image.with_name(f"{image.stem}-restored{lossless_suffix(image)}")
+def default_output(image: Path, suffix: str = "") -> Path:
+    return image.with_name(f"{image.stem}-restored{suffix or lossless_suffix(image)}")
 
 
 def restore_file(
@@ -108,21 +105,22 @@ def carry_out(order: Order, watch: Watch = unwatched, sign: Callable[[Path], Non
             dossier = Dossier(order.dossier, scan, damage) if order.dossier else None
             canvas = Canvas(scan.pixels, damage.marks, scan.colours)
             if order.mask is None:
-                _make_opaque(canvas)
+                canvas.make_opaque(strips(scan.shape))
             resumed = journal.open if order.method.bundle else None
             order.method.apply(canvas, watch, journal=resumed, trace=dossier.trace if dossier else None)
             with replacing(order.output) as draft:
                 (scan.labelled() if damage.pixels else scan).write(draft, kind, watch)
                 sign(draft)
                 if dossier:
-                    dossier.write(order.provenance, order.statement, order.output.name, draft, watch)
+                    dossier.write(scan, order.provenance, order.statement, order.output.name, draft, watch)
         except OSError as error:
             if order.mask and error.filename == str(order.mask):
                 raise
             cause = error.strerror or error
             raise SeccoError(f"{order.output}: cannot be written ({cause}). Make room, or write elsewhere.") from None
         journal.discard()
-    return Restored(order.output, damage.share, damage.reading, _notices(order, scan, damage, kind))
+    notices = *_mask_notices(order, damage), *format_notices(order.output, scan, kind)
+    return Restored(order.output, damage.share, damage.reading, notices)
 
 
 def _checked(order: Order) -> Header:
@@ -141,25 +139,20 @@ def _checked(order: Order) -> Header:
     return picture
 
 
-def _make_opaque(canvas: Canvas) -> None:
-    for box in strips(canvas.damage.shape):
-        if len(places := np.argwhere(canvas.damage[box])):
-            area = canvas.pixels[box]
-            samples = area[*places.T]
-            samples[:, canvas.colours.alpha] = white(area.dtype)
-            canvas.composite(box, area, places.T, samples)
-
-
-def _notices(order: Order, scan: Scan, damage: Damage, kind: Format) -> tuple[str, ...]:
-    notices = []
+def _mask_notices(order: Order, damage: Damage) -> list[str]:
     if damage.share > MOSTLY and order.mask and not order.marking.invert:
-        notices.append(f"{order.mask}: marks {damage.share:.0%} as damage. If black is the damage, add --invert-mask.")
+        return [f"{order.mask}: marks {damage.share:.0%} as damage. If black is the damage, add --invert-mask."]
+    return []
+
+
+def format_notices(output: Path, scan: Header, kind: Format) -> list[str]:
+    notices = []
     if not kind.lossless:
         depth = " at 8 bits" * (scan.dtype.itemsize > 1)
         notices.append(
-            f"{order.output}: {kind.name} is lossy and re-encodes every pixel{depth}, intact ones too."
+            f"{output}: {kind.name} is lossy and re-encodes every pixel{depth}, intact ones too."
             f" A {scan.roomy_suffix()} keeps them exact."
         )
     if "EXIF" not in kind.holds:
-        notices.append(f"{order.output}: {kind.name} cannot hold the label that marks a picture as inpainted.")
-    return tuple(notices)
+        notices.append(f"{output}: {kind.name} cannot hold the label that marks a picture as inpainted.")
+    return notices

@@ -56,8 +56,11 @@ class Dossier:
     def trace(self, matches: NDArray) -> None:
         self.matches.append(matches[np.isin(self.losses.at(*matches[:, 0].T), self.largest)])
 
-    def write(self, provenance: dict[str, Any], statement: Statement, name: str, result: Path, watch: Watch) -> None:
-        """`result` is the file that will be called `name`. The files appear together, the record last."""
+    def write(
+        self, painted: Scan, provenance: dict[str, Any], statement: Statement, name: str, result: Path, watch: Watch
+    ) -> None:
+        """`result` is the file of `painted`, and will be called `name`. The files appear together, the record last."""
+        self.scan = painted
         paths = dossier_files(self.folder, self.scan)
         with ExitStack() as pending:
             stored, report, infill, mask = (pending.enter_context(replacing(path)) for path in reversed(paths))

@@ -55,6 +55,13 @@ class Header:
             raise SeccoError(f"{target}: {kind.name} cannot hold the {', '.join(missing)} of {self.path.name}. {way}")
         return kind
 
+    def lossless_suffix(self, wanted: str) -> str:
+        """`wanted`, unless that would lose something."""
+        kind = BY_SUFFIX.get(wanted.lower())
+        return (
+            wanted if kind and kind.lossless and "EXIF" in kind.holds and not self.lacks(kind) else self.roomy_suffix()
+        )
+
     def roomy_suffix(self) -> str:
         return ".tif" if self.lacks(PNG) else ".png"
 
@@ -93,10 +100,8 @@ class Scan(Header):
 
 
 def lossless_suffix(source: Path) -> str:
-    """The suffix that a result of `source` gets by default: its own, unless that would lose something."""
+    """The suffix that a result of `source` gets by default."""
     try:
-        picture, kind = Header.read(source), BY_SUFFIX.get(source.suffix.lower())
+        return Header.read(source).lossless_suffix(source.suffix)
     except (SeccoError, OSError):
         return ".png"  # restoring it will say why
-    labelled = kind and kind.lossless and "EXIF" in kind.holds
-    return source.suffix if kind and labelled and not picture.lacks(kind) else picture.roomy_suffix()

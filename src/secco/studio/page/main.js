@@ -14,7 +14,7 @@ const edit = (change) => onPicture(() => apply(change));
 const lastFill = () => (project.state.last?.kind === "restore" ? project.state.last.options : null);
 
 const varies = (fill) => fill.render !== "neutral" && fill.quality === "best";
-const settings = () => Object.fromEntries(["model", "quality", "render"].map((id) => [id, $(id).value]));
+const settings = () => ({ model: $("model").value, quality: $("quality").value, render: $("render").value, opaque: $("opaque").checked });
 const restore = (chosen, seed = 0, again = false) => apply({ kind: "restore", ...chosen, seed, again });
 
 function detect() {
@@ -32,7 +32,10 @@ function describe(count, word, { width, height }) {
 let shownId, lastWand;
 project.addEventListener("change", ({ detail: shown }) => {
   const { state } = project, { marked, filled } = state, fill = lastFill();
-  if (shownId !== state.id) dropPolygon();
+  if (shownId !== state.id) {
+    dropPolygon();
+    $("opaque").checked = false;
+  }
   if (shownId !== state.id || state.next) lastWand = null;
   shownId = state.id;
   document.title = `${state.name} – secco`;
@@ -41,6 +44,7 @@ project.addEventListener("change", ({ detail: shown }) => {
   $("counts").textContent = [describe(marked, "marked", state), describe(filled, "filled", state), state.last && "Saved"].filter(Boolean).join("  ·  ");
   $("welcome").hidden = true;
   for (const group of document.querySelectorAll(".needs-picture")) group.disabled = false;
+  for (const control of document.querySelectorAll(".needs-alpha")) control.hidden = !state.alpha;
   const usable = { undo: state.last, redo: state.next, "mark-fills": filled, export: marked || filled, previous: fill?.seed };
   for (const id of ["restore", "grow", "shrink", "clear"]) usable[id] = marked;
   for (const [id, enabled] of Object.entries(usable)) $(id).disabled = !enabled;
@@ -50,6 +54,7 @@ project.addEventListener("change", ({ detail: shown }) => {
     if ([...$("model").options].some(({ value }) => value === model)) $("model").value = model;
     $("quality").value = fill.quality;
     $("render").value = fill.render;
+    $("opaque").checked = state.last.opaque;
   }
   $("next").disabled = !fill || !varies(fill);
   $("variant").textContent = `Variant ${fill?.seed + 1}`;
@@ -78,10 +83,17 @@ for (const kind of ["undo", "redo", "clear", "mark-fills"]) $(kind).onclick = ()
 for (const [id, sign] of [["grow", 1], ["shrink", -1]]) {
   $(id).onclick = () => $("reach").reportValidity() && edit({ kind: "grow", pixels: sign * $("reach").value });
 }
+$("mark-transparency").onclick = () =>
+  onPicture(async () => {
+    const { revision } = project.state;
+    await apply({ kind: "mark-transparency" });
+    if (project.state.revision === revision) tell("No more transparent areas were found.");
+    $("opaque").checked = true;
+  });
 $("detect").onclick = detect;
 $("sensitivity").onchange = () => project.state.last?.kind === "detect" && detect();
 $("restore").onclick = () => onPicture(() => project.state.marked && restore(settings()));
-for (const [id, step] of [["next", 1], ["previous", -1], ["model", 0], ["quality", 0], ["render", 0]]) {
+for (const [id, step] of [["next", 1], ["previous", -1], ["model", 0], ["quality", 0], ["render", 0], ["opaque", 0]]) {
   $(id)[step ? "onclick" : "onchange"] = () => {
     const chosen = settings();
     onPicture(() => {

@@ -65,7 +65,7 @@ class Layers:
             marks = before.marks[outer]
             self.marks[box] = (grown(marks, reach) if pixels > 0 else ~grown(~marks, reach))[inner]
 
-    def restore(self, method: Method, watch: Watch) -> None:
+    def restore(self, method: Method, watch: Watch, *, opaque: bool) -> None:
         """Fill what is marked. Earlier fills count as intact paint."""
         counts = self.marks.counts()
         if not counts:
@@ -76,10 +76,12 @@ class Layers:
             area = self[box]
             self.filled[box] = np.where(self.marks[box], self.step + 1, self.filled[box])
             self[box] = area  # the fill keeps its alpha
-        canvas = Canvas(self, self.marks, self.scan.colours).around(bounds(set(counts), self.shape))
+        canvas = Canvas(self, self.marks, self.scan.colours)
+        if opaque := opaque and canvas.colours.alpha is not None:
+            canvas.make_opaque(self._boxes(counts, watch))
         watch("filling", 0, 1)
-        method.apply(canvas, watch, trace=self.matches.append)
-        self.about |= method.described()
+        method.apply(canvas.around(bounds(set(counts), self.shape)), watch, trace=self.matches.append)
+        self.about |= method.described() | {"opaque": opaque}
         self.clear(watch)
 
     def _boxes(self, tiles: Iterable[Tile], watch: Watch) -> Iterable[Box]:

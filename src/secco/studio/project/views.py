@@ -34,14 +34,17 @@ class Views:
         for level, box in watched(steps, "preparing", watch):
             half = self._halved("before", layers, level, box)
             self.stored["before"][level][_half(box)] = self.stored["after"][level][_half(box)] = half
-        self.refresh(layers, {*layers.marks.counts(), *layers.filled.counts()})
+        self.refresh(layers, {*layers.marks.counts(), *layers.filled.counts()}, watch)
 
-    def refresh(self, layers: Layers, tiles: set[Tile]) -> None:
-        for level, shape in enumerate(self.shapes[:-1]):
-            for box in (box_of(tile, shape) for tile in tiles):
-                for name in ("after", "masks"):
-                    self.stored[name][level][_half(box)] = self._halved(name, layers, level, box)
-            tiles = {(y // 2, x // 2) for y, x in tiles}
+    def refresh(self, layers: Layers, tiles: set[Tile], watch: Watch) -> None:
+        steps = [
+            (level, box_of(tile, shape))
+            for level, shape in enumerate(self.shapes[:-1])
+            for tile in {(y >> level, x >> level) for y, x in tiles}
+        ]
+        for level, box in watched(steps, "preparing", watch):
+            for name in ("after", "masks"):
+                self.stored[name][level][_half(box)] = self._halved(name, layers, level, box)
 
     def tile(self, layers: Layers, view: str, level: int, row: int, column: int) -> NDArray[np.uint8]:
         """`view` is "before", "after" or "outlined". The last two show the marks."""

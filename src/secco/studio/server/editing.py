@@ -58,11 +58,12 @@ class Detect(Strict):
 
 class Restore(Filling):
     kind: Literal["restore"]
+    opaque: bool = False
     again: bool = False
 
 
 class Plain(Strict):
-    kind: Literal["clear", "mark-fills", "undo", "redo"]
+    kind: Literal["clear", "mark-fills", "mark-transparency", "undo", "redo"]
 
 
 Edit = Stroke | Polygon | Wand | Grow | Detect | Restore | Plain
@@ -92,15 +93,17 @@ def _apply(edit: Edit, project: Project, models: Models, watch: Watch) -> None:
         case Detect():
             project.detect(edit.sensitivity, watch)
         case Restore():
-            project.restore(edit.method(models), watch, again=edit.again)
+            project.restore(edit.method(models), watch, again=edit.again, opaque=edit.opaque)
         case Plain(kind="clear"):
             project.clear(watch)
         case Plain(kind="mark-fills"):
             project.mark_fills(watch)
+        case Plain(kind="mark-transparency"):
+            project.mark_transparency(watch)
         case Plain(kind="undo"):
-            project.undo()
+            project.undo(watch)
         case Plain(kind="redo"):
-            project.redo()
+            project.redo(watch)
 
 
 def library_routes(library: Library) -> APIRouter:

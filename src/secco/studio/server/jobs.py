@@ -19,6 +19,7 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
 from secco.errors import SeccoError
+from secco.progress import CancelledError
 from secco.studio.project.library import MissingError, save_upload
 from secco.studio.project.project import BusyError
 
@@ -42,10 +43,6 @@ class Report(BaseModel):
     error: str | None = None
     status: int | None = None
     """The HTTP status that stands for the error."""
-
-
-class CancelledError(BaseException):
-    """Not an `Exception`, so that no reader or writer takes it for a broken file."""
 
 
 def status_of(error: Exception) -> int:

@@ -58,8 +58,7 @@ def restoring_routes(jobs: Jobs, models: Models) -> APIRouter:
         image, mask = await saved(form.image, job, "image"), await saved(form.mask, job, "mask") if form.mask else None
 
         def work(job: Job) -> dict[str, Any]:
-            output = job.folder / default_output(image).name
-            output = output.with_suffix(f".{form.format}" if form.format else output.suffix)
+            output = job.folder / default_output(image, f".{form.format}" if form.format else "").name
             dossier = job.folder / f"{image.stem}-dossier" if isinstance(form, Ordering) and form.dossier else None
             try:
                 statement = (form if isinstance(form, Ordering) else Written()).statement()
