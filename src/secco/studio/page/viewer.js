@@ -3,6 +3,7 @@
 import { $ } from "./server.js";
 
 const TILE = 512;
+const LEAST_RATIO = 0.7; // device pixels to a tile's pixel, below which a coarser level is drawn
 
 export const viewer = OpenSeadragon({
   element: $("viewer"),
@@ -15,7 +16,7 @@ export const viewer = OpenSeadragon({
   zoomPerScroll: 1.3,
   maxZoomPixelRatio: 24,
   minZoomImageRatio: 0.5,
-  minPixelRatio: 0.7,
+  minPixelRatio: LEAST_RATIO,
   maxTilesPerFrame: 16,
   immediateRender: true,
   preserveImageSizeOnResize: true,
@@ -54,6 +55,17 @@ export function track(state) {
   else if (state.revision > last && state.changed) changes.push({ revision: state.revision, box: state.changed });
 }
 
+/** Fetch what the screen needs of a hidden `image`, without the coarser levels that would stand in meanwhile. */
+async function loaded(image) {
+  const halvings = Math.ceil(Math.log2(LEAST_RATIO / (scale() * devicePixelRatio)));
+  const release = () => (image.source.minLevel = 0);
+  image.source.minLevel = Math.max(image.source.maxLevel - Math.max(halvings, 0), 0);
+  viewer.addHandler("zoom", release);
+  await Promise.race([new Promise((done) => image.whenFullyLoaded(done)), new Promise((done) => setTimeout(done, 3000))]);
+  viewer.removeHandler("zoom", release);
+  release();
+}
+
 /** Resolves once the screen shows `state`. The old view stays until the new one is whole, so nothing flickers. */
 export async function show(state, view) {
   const same = picture?.id === state.id, turn = ++latest;
@@ -65,7 +77,7 @@ export async function show(state, view) {
     viewer.viewport.goHome(true);
   }
   const fresh = await add(view, { opacity: after ? 0 : 1, preload: true, index: 0 });
-  if (after) await Promise.race([new Promise((done) => fresh.whenFullyLoaded(done)), new Promise((done) => setTimeout(done, 3000))]);
+  if (after) await loaded(fresh);
   const stale = turn === latest ? after : fresh;
   if (turn === latest) (after = fresh).setOpacity(1);
   if (stale) viewer.world.removeItem(stale);

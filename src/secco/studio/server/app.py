@@ -44,7 +44,7 @@ class Refusal(BaseModel):
 
 def create_app(library: Library, bundles: dict[str, Path], token: str | None = None, device: Device = "cpu") -> FastAPI:
     models = {name: Method(path, device=device) for name, path in bundles.items()}
-    (default := next(iter(models.values()))).check_device()
+    (default := next(iter(models.values()))).prepare()
     for suffix, kind in TYPES.items():
         mimetypes.add_type(kind, suffix)
     # The page has a queue of its own, so that a stroke never waits behind a program's jobs.

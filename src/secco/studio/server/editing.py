@@ -197,7 +197,9 @@ def project_routes(library: Library, jobs: Jobs, models: Models) -> APIRouter:
 
 def _encoded(rgb: NDArray, seconds: int, *, exact: bool = False) -> Response:
     jpeg = [cv2.IMWRITE_JPEG_QUALITY, 93, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
-    kind, settings = ("png", []) if exact else ("jpeg", jpeg)
+    # Paint hardly deflates, and trying takes longer than sending it.
+    png = [cv2.IMWRITE_PNG_COMPRESSION, 0, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
+    kind, settings = ("png", png) if exact else ("jpeg", jpeg)
     _, data = cv2.imencode(f".{kind}", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), settings)
     return Response(
         data.tobytes(), headers={"Cache-Control": f"private, max-age={seconds}"}, media_type=f"image/{kind}"
