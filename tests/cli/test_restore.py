@@ -102,3 +102,10 @@ def test_variants_of_a_fill_that_ignores_the_seed_are_refused(cli, wall):
     status, said = cli("restore", wall[0], "--mask", wall[1], "--model", model, "--quality", "fast", "--variants", 2)
     assert status == 1
     assert "one fill whatever the seed" in " ".join(said.split())
+
+
+def test_a_refusal_is_one_line_even_while_the_synthesis_loads(wall, tmp_path):
+    Image.new("L", (9, 9)).save(tmp_path / "small.png")
+    command = [sys.executable, "-m", "secco", "restore", wall[0], "--mask", tmp_path / "small.png"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1 and len(done.stderr.splitlines()) == 1

@@ -1,3 +1,5 @@
+import zlib
+
 """Samples. Files are written and read back with Pillow, tifffile and imagecodecs, not with secco's own code."""
 
 import sys
@@ -201,3 +203,14 @@ def test_a_rewritten_file_is_read_afresh(tmp_path):
     for level in (1, 2):
         Image.new("L", (4, 4), level).save(tmp_path / "a.png")
         assert (Scan.open(tmp_path / "a.png").pixels == level).all()
+
+
+@pytest.mark.parametrize("height", [1, 256, 1300])
+def test_the_strips_of_a_png_make_one_valid_stream(height, painting, wall, tmp_path):
+    Scan.open(wall[0]).showing(picture := painting(height, 40)).save(tmp_path / "tall.png")
+    data, stream = (tmp_path / "tall.png").read_bytes()[8:], b""
+    while data:
+        length = int.from_bytes(data[:4])
+        stream, data = stream + data[8 : 8 + length] * (data[4:8] == b"IDAT"), data[12 + length :]
+    assert len(zlib.decompress(stream)) == height * (1 + 40 * 3)  # this checks the stream's end and its checksum
+    assert np.array_equal(Image.open(tmp_path / "tall.png"), picture)

@@ -1,5 +1,7 @@
 """The `secco` program."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -40,6 +42,7 @@ def options(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # a last sweep of numba's objects would add 0.2 s
     try:
         app(prog_name="secco")
     except (SeccoError, OSError) as error:

@@ -75,8 +75,8 @@ def restore(
     elif not image.is_dir() and (output.is_dir() or not output.suffix):
         output = result_in(output, image)
     method = Method(model, quality, seed, render, threads, device)
-    if not cluster:
-        method.check_device()
+    if device == "cuda" and not cluster:
+        method.inpainter()  # refused once, and not for each picture
     marking = Marking(invert_mask, resize_mask, grow, tuple(labels or ()))
     statement = Statement(claim, author, tuple(sources or ()), reasoning)
     whole = Order(image, mask, output, dossier, method, marking, statement, overwrite)

@@ -55,6 +55,7 @@ def restore(
     method = Method(model, quality, seed, render, threads, device)
     result, damage = np.array(image, order="C"), np.asarray(damage)
     pixels = checked(result, damage)
+    method.prepare()
     method.apply(Canvas(pixels, np.ascontiguousarray(damage), Colours.of(pixels.shape[2])), reporting(progress))
     return result
 

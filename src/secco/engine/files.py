@@ -98,6 +98,7 @@ def carry_out(order: Order, watch: Watch = unwatched, sign: Callable[[Path], Non
     """`sign` sees the finished result before it takes its place."""
     picture = _checked(order)
     kind = picture.format_for(order.output)
+    order.method.prepare()
     with closing(Journal(order.fingerprint)) as journal:
         try:
             scratch = next(folder for folder in order.output.absolute().parents if folder.exists())
@@ -127,7 +128,6 @@ def _checked(order: Order) -> Header:
     """Refuse at once what would fail after the work."""
     if order.statement != Statement() and not order.dossier:
         raise SeccoError("An author, sources, reasoning and a claim go into a dossier. Add --dossier DIR.")
-    order.method.check_device()
     bundle = order.method.bundle
     inputs = order.image, order.mask, bundle.path if bundle else None
     check_target(order.output, overwrite=order.overwrite, inputs=inputs)

@@ -1,16 +1,19 @@
 """How a loss is filled: the model, and the passes that follow it."""
 
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+import numpy as np
 from numpy.typing import NDArray
 
 from secco.bundle import Bundle
-from secco.engine.canvas import Canvas, Painter, Recall
+from secco.engine.canvas import Canvas, Paint, Painter, Recall, View
 from secco.engine.fill import fill
 from secco.engine.plan import Survey, plan, plan_surfaces
 from secco.engine.render import hatch, neutralise
@@ -60,10 +63,12 @@ class Method:
         assert self.bundle
         return OnnxInpainter(self.bundle, self.threads or cores(), device=self.device, sharp=self.quality == "best")
 
-    def check_device(self) -> None:
-        """Refuse a GPU that cannot be used, before any long work."""
+    def prepare(self) -> None:
+        """Before any long work: refuse a GPU that cannot be used, and have the synthesis load meanwhile."""
         if self.device == "cuda":
             self.inpainter()
+        if self.quality == "best" and self.render != "neutral":
+            _preload()
 
     def described(self) -> dict[str, Any]:
         """Its part of a dossier's record."""
@@ -89,9 +94,7 @@ class Method:
             survey = Survey.of(canvas.damage)
             passes = [(plan(survey, inpainter.window, inpainter.multiple), filling)]
             if self.quality == "best":
-                from secco.engine.resurface import resurface  # numba takes a while to import
-
-                passes.append((plan_surfaces(survey), partial(resurface, seed=self.seed, pool=pool)))
+                passes.append((plan_surfaces(survey), partial(_resurface, seed=self.seed, pool=pool)))
             total = sum(len(windows) for windows, _ in passes)
             recall = [journal()] if journal and total >= LONG else []
             strokes = (stroke for windows, painter in passes for stroke in canvas.paint(windows, painter, *recall))
@@ -101,6 +104,25 @@ class Method:
                 watch("filling", done, total)
         if self.render == "hatched":
             hatch(canvas, watch)
+
+
+def _resurface(view: View, seed: int, pool: Executor) -> Paint:
+    from secco.engine.resurface import resurface  # numba takes half a second to import and to load its cache
+
+    return resurface(view, seed, pool)
+
+
+@cache
+def _preload() -> None:
+    """Start numba in the background, by calling its smallest kernel."""
+
+    def load() -> None:
+        with suppress(Exception):  # the program may be ending; any other fault comes again where it matters
+            from secco.synthesis.patchmatch import count_uses
+
+            count_uses(np.zeros((1, 1), bool), np.zeros((1, 1, 2), np.int32), 1, 1)
+
+    threading.Thread(target=load).start()
 
 
 @lru_cache(maxsize=8)

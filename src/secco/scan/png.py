@@ -4,7 +4,9 @@ import io
 import re
 import struct
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,6 +23,9 @@ SIGNATURE = b"\x89PNG\r\n\x1a\n"
 COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP")
 TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 XMP_KEY, RAW = "XML:com.adobe.xmp", "Raw profile type "
+ZLIB_HEADER, LAST_BLOCK = b"\x78\x01", b"\x03\x00"
+DEFLATERS = 2
+"""Strips that are compressed at once. At a gigapixel each holds 100 MB."""
 LONGEST_TEXT = 2**26
 PHOTOSHOP_IPTC = re.compile(rb"8BIM\x04\x04\0\0(.{4})", re.DOTALL)
 
@@ -87,19 +92,36 @@ def write(
     putchunk(file, b"IHDR", struct.pack(">IIBB3x", width, height, 8 * dtype.itemsize, (0, 4, 2, 6)[bands - 1]))
     for kind, data in _descriptions(about):
         putchunk(file, kind, data)
-    # Each row is stored as its difference from the one above. What is left of paint is noise, so runs are all to seek.
-    deflate = zlib.compressobj(strategy=zlib.Z_RLE)
-    above = np.zeros(width * bands * dtype.itemsize, np.uint8)
+    putchunk(file, b"IDAT", ZLIB_HEADER)
+    checksum, waiting = zlib.adler32(b""), deque[Future[bytes]]()
+    with ThreadPoolExecutor(DEFLATERS) as pool:
+        for lines in _filtered(parts, width * bands * dtype.itemsize, dtype):
+            waiting.append(pool.submit(_deflated, lines))
+            checksum = zlib.adler32(lines.data, checksum)
+            if len(waiting) > DEFLATERS:
+                putchunk(file, b"IDAT", waiting.popleft().result())
+        for block in waiting:
+            putchunk(file, b"IDAT", block.result())
+    putchunk(file, b"IDAT", LAST_BLOCK + checksum.to_bytes(4))
+    putchunk(file, b"IEND")
+
+
+def _filtered(parts: Iterable[NDArray], length: int, dtype: np.dtype) -> Iterator[NDArray]:
+    """Each row as its difference from the one above."""
+    above = np.zeros(length, np.uint8)
     for part in parts:
         rows = np.ascontiguousarray(part, dtype.newbyteorder(">")).reshape(len(part), -1).view(np.uint8)
-        lines = np.full((len(rows), 1 + len(above)), 2, np.uint8)
+        lines = np.full((len(rows), 1 + length), 2, np.uint8)
         np.subtract(rows[0], above, out=lines[0, 1:])
         np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
         above = rows[-1]
-        if data := deflate.compress(lines.data):
-            putchunk(file, b"IDAT", data)
-    putchunk(file, b"IDAT", deflate.flush())
-    putchunk(file, b"IEND")
+        yield lines
+
+
+def _deflated(lines: NDArray) -> bytes:
+    """Blocks that others can follow. What is left of paint is noise, so runs are all to seek."""
+    deflate = zlib.compressobj(wbits=-zlib.MAX_WBITS, strategy=zlib.Z_RLE)
+    return deflate.compress(lines.data) + deflate.flush(zlib.Z_SYNC_FLUSH)
 
 
 def _descriptions(about: Metadata) -> Iterator[tuple[bytes, bytes]]:
