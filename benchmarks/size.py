@@ -5,23 +5,18 @@ and half is losses 10 to 300 pixels wide. A gigapixel needs 20 GB of free disk. 
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
+from processes import command
+from scenes import scattered
 
 from secco.demo import SAMPLE
 from secco.scan import read_rgb
-
-BAND = 1024
 
 
 def paint(side: int) -> Iterator[NDArray]:
@@ -29,43 +24,6 @@ def paint(side: int) -> Iterator[NDArray]:
     sample = np.pad(sample, [(0, len(sample)), (0, max(0, side - sample.shape[1])), (0, 0)], "symmetric")[:, :side]
     for row in range(side):
         yield sample[row % len(sample)].astype(np.uint16) << 8 | rng.integers(256, size=(side, 3), dtype=np.uint16)
-
-
-def damage(side: int, share: float) -> Iterator[NDArray]:
-    rng = np.random.default_rng(1)
-    owed = 0.0
-    for top in range(0, side, BAND):
-        band = np.zeros((min(BAND, side - top), side), np.uint8)
-        owed += share * band.size
-        while owed > share * band.size / 2:
-            owed -= _loss(band, rng)
-        while owed > 0:
-            owed -= _crack(band, rng)
-        yield from band
-
-
-def _loss(band: NDArray, rng: np.random.Generator) -> float:
-    radii = 5 * 30 ** rng.random() ** 2 * rng.uniform(0.7, 1, 2)
-    cv2.ellipse(band, (rng.uniform(0, band.shape[::-1]).tolist(), (2 * radii).tolist(), rng.uniform(0, 180)), 255, -1)
-    return np.pi * radii.prod()
-
-
-def _crack(band: NDArray, rng: np.random.Generator) -> int:
-    angles = rng.uniform(0, 2 * np.pi) + rng.normal(0, 0.3, 40).cumsum()
-    points = (rng.uniform(0, band.shape[::-1]) + 8 * np.c_[np.cos(angles), np.sin(angles)].cumsum(0)).astype(np.int32)
-    near = band[:, max(points[:, 0].min() - 8, 0) : max(points[:, 0].max() + 8, 0)]
-    before = np.count_nonzero(near)
-    cv2.polylines(band, [points], False, 255, int(rng.integers(1, 6)))
-    return np.count_nonzero(near) - before
-
-
-def measure(*arguments: object) -> str:
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "secco", *map(str, arguments)])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(1)
-    return f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
 
 
 def main() -> None:
@@ -81,9 +39,11 @@ def main() -> None:
             side = round(1000 * megapixels**0.5)
             rows = {"rowsperstrip": 16, "bigtiff": True}
             tifffile.imwrite(scan, paint(side), shape=(side, side, 3), dtype=np.uint16, **rows)
-            tifffile.imwrite(mask, damage(side, options.share), shape=(side, side), dtype=np.uint8, **rows)
-            restoring = measure("restore", scan, "--mask", mask, "-o", result, "--quality", options.quality)
-            print(f"{megapixels:g} MP: restore {restoring}; verify {measure('verify', scan, result, '--mask', mask)}")
+            tifffile.imwrite(
+                mask, scattered((side, side), options.share, 0.5), shape=(side, side), dtype=np.uint8, **rows
+            )
+            restoring = command("restore", scan, "--mask", mask, "-o", result, "--quality", options.quality)
+            print(f"{megapixels:g} MP: restore {restoring}; verify {command('verify', scan, result, '--mask', mask)}")
 
 
 if __name__ == "__main__":

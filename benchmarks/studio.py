@@ -4,11 +4,8 @@ The strokes are 32 by about 150 pixels, drawn at 100%. Run on an idle machine.
 """
 
 import argparse
-import re
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -17,6 +14,7 @@ import numpy as np
 import psutil
 import tifffile
 from playwright.sync_api import Page, sync_playwright
+from processes import studio
 from size import paint
 
 SETTLED = """() => new Promise((done) => {
@@ -43,16 +41,12 @@ def strokes(page: Page) -> list[float]:
 
 
 def measure(scan: Path, page: Page) -> str:
-    command = [sys.executable, "-m", "secco", "studio", str(scan), "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            address, start = re.findall(r"http\S+", server.stdout.readline())[0], time.perf_counter()
-            page.goto(address)
-            page.wait_for_selector("#welcome", state="hidden", timeout=0)
-            opening, seconds = time.perf_counter() - start, strokes(page)
-            memory = psutil.Process(server.pid).memory_info().rss / 2**20
-        finally:
-            server.terminate()
+    with studio(scan) as (address, server):
+        start = time.perf_counter()
+        page.goto(address)
+        page.wait_for_selector("#welcome", state="hidden", timeout=0)
+        opening, seconds = time.perf_counter() - start, strokes(page)
+        memory = psutil.Process(server).memory_info().rss / 2**20
     return f"open {opening:.1f} s; stroke {statistics.median(seconds):.2f} s, worst {max(seconds):.2f}; {memory:.0f} MB"
 
 
