@@ -1,8 +1,7 @@
-import zlib
-
 """Samples. Files are written and read back with Pillow, tifffile and imagecodecs, not with secco's own code."""
 
 import sys
+import zlib
 from functools import partial
 
 import cv2
