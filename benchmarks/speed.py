@@ -64,16 +64,11 @@ def doors(folder: Path, options: argparse.Namespace) -> Table:
             small = max(SIZES[scene.size]) <= 512
             for name in OURS if scene.size == "512²" else ["hmat best"]:
                 chosen = dict(zip(("model", "quality"), name.split(), strict=True))
-                flags = [f"--{option}={value}" for option, value in chosen.items()] + [
-                    "--mask",
-                    scene.mask,
-                    "--overwrite",
-                ]
-                cold = command("restore", scene.image, "-o", folder / "result.png", *flags, runs=3 if small else 1)
+                flags = "--mask", scene.mask, "--overwrite", *(f"--{key}={value}" for key, value in chosen.items())
+                runs = 3 if small else 1
+                cold = command("restore", scene.image, "-o", folder / "result.png", *flags, runs=runs)
                 many = f"{command('restore', _copies(scene), *flags).seconds / FOLDER:.3g} s" if small else ""
-                posted = statistics.median(
-                    timed(partial(_posted, client, scene, chosen)) for _ in range(3 if small else 1)
-                )
+                posted = statistics.median(timed(partial(_posted, client, scene, chosen)) for _ in range(runs))
                 yield [scene, name, cold, many, f"{posted:.3g} s"]
 
 
@@ -110,11 +105,8 @@ def learning(folder: Path, options: argparse.Namespace) -> Table:
     scene = Scene(folder, "12 MP")
     yield ["Command", "Whole", "Steps a second"]
     yield ["evaluate, 8 cases at both qualities", command("evaluate", pictures, "-o", folder / "report"), ""]
-    yield [
-        "adapt --steps 20, 12 MP",
-        command("adapt", scene.image, "--mask", scene.mask, "-o", folder / "a.secco", "--steps", 20),
-        "",
-    ]
+    cost = command("adapt", scene.image, "--mask", scene.mask, "-o", folder / "a.secco", "--steps", 20)
+    yield ["adapt --steps 20, 12 MP", cost, ""]
     for model in ("hmat", "syformer"):
         cost = command("train", pictures, "-o", folder / model, "--model", model, "--steps", 20)
         yield [f"train --model {model} --steps 20", cost, f"{20 / Checkpoint.load(folder / model).seconds:.2g}"]
@@ -149,7 +141,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", action="append", choices=parts, help="by default, all")
     parser.add_argument("--sizes", type=int, default=len(SIZES), help=f"how many of {', '.join(SIZES)}")
-    parser.add_argument("--patience", type=float, default=60, help="seconds after which a peer is stopped")
+    parser.add_argument("--patience", type=float, default=30, help="seconds after which a peer is stopped")
     parser.add_argument("--folders", type=Path, nargs=2, metavar=("IMAGES", "MASKS"), help="pictures for the turns")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
