@@ -50,7 +50,9 @@ def test_another_file_is_not_taken_for_a_bundle(wall):
 
 
 def test_the_shipped_syformer_is_accounted_for_and_fills(painting):
-    assert all(run["data"] and run["terms"] != ["unstated"] for run in Bundle.open("syformer").card.training)
+    runs = Bundle.open("syformer").card.training
+    assert all(run["data"] and run["terms"] != ["unstated"] for run in runs)
+    assert sum(run["compute"]["minutes"] for run in runs) >= 240
     picture, damage = painting(128, 128), np.zeros((128, 128), bool)
     damage[:, 60:68] = True  # in the middle of one column of patches
     filled = secco.restore(picture, damage, model="syformer", quality="fast")
