@@ -12,6 +12,7 @@ from skimage.restoration import inpaint_biharmonic
 
 from secco.bundle import GRAPH, Bundle
 from secco.engine.arrays import restore
+from secco.engine.method import Method as Filling
 from secco.engine.method import Quality
 from secco.errors import SeccoError
 from secco.evaluation.cases import Case, Cases, by_name
@@ -30,7 +31,8 @@ class Method:
 
 
 def network(model: str, quality: Quality, seed: int, threads: int | None, device: Device = "cpu") -> Method:
-    fill = partial(restore, model=model, quality=quality, seed=seed, threads=threads, device=device)
+    inpainter = Filling(model, quality, threads=threads, device=device).inpainter()  # the cache holds only a few
+    fill = partial(restore, model=inpainter, quality=quality, seed=seed, threads=threads)
     fill(np.zeros((16, 16, 3), np.uint8), np.eye(16, dtype=bool))  # loading is no part of a picture's time
     return Method(
         f"{model} {quality}",
