@@ -46,6 +46,10 @@ class Colours:
         """Its band."""
         return next((band for band, extra in enumerate(self.extras, self.count) if extra != "other"), None)
 
+    def clear(self, pixels: NDArray) -> NDArray[np.bool_]:
+        """Which of (..., bands) samples with alpha are not opaque."""
+        return pixels[..., self.alpha] < white(pixels.dtype)
+
     def to_rgb(self, pixels: NDArray) -> NDArray[np.float32]:
         """A copy of (..., bands) samples as (..., 3) in [0, 1]."""
         image = np.multiply(pixels[..., : self.count], 1 / white(pixels.dtype), dtype=np.float32, order="C")

@@ -8,6 +8,11 @@ class SeccoError(ValueError):
     """Bad input. The message is one line: the file, the cause and the way out."""
 
 
+def briefly(error: Exception) -> str:
+    """An unforeseen error, for part of such a line."""
+    return f"{type(error).__name__}: {error}".partition("\n")[0]
+
+
 @contextmanager
 def needing(group: str, subject: str = "This command") -> Iterator[None]:
     """Turn a failed import into the install line of `group`."""

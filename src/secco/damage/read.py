@@ -9,7 +9,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from secco.colours import white
 from secco.damage.painted import read_painted
 from secco.errors import SeccoError
 from secco.progress import Watch, unwatched
@@ -60,10 +59,10 @@ def open_damaged(
         damage = read_damage(picture, mask, marking, scratch)
         return picture.load(scratch, watch), damage
     no_mask = SeccoError(f"{picture.path}: has no transparency to mark its damage. Give a mask with --mask.")
-    if marking.labels or (band := picture.colours.alpha) is None:
+    if marking.labels or picture.colours.alpha is None:
         raise no_mask
     scan = picture.load(scratch, watch)
-    clear = (scan.pixels[box][..., band] < white(scan.dtype) for box in strips(scan.shape))
+    clear = (scan.colours.clear(scan.pixels[box]) for box in strips(scan.shape))
     if not _count(marks := gathered(scan.shape[:2], bool, clear, scratch)):
         raise no_mask
     return scan, _adjusted(marks, "whatever is not opaque", picture.path, marking, scratch)

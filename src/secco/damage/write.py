@@ -10,6 +10,7 @@ from secco.colours import Colours
 from secco.scan import Header
 from secco.scan.formats import PNG, Format
 from secco.scan.metadata import Metadata
+from secco.scan.outgoing import Outgoing
 
 
 def write_mask(draft: Path, picture: Header, parts: Iterable[NDArray], kind: Format = PNG) -> int:
@@ -21,6 +22,5 @@ def write_mask(draft: Path, picture: Header, parts: Iterable[NDArray], kind: For
         return (part != 0)[..., None] * np.uint8(255)
 
     shape, about = (*picture.shape[:2], 1), Metadata(resolution=picture.about.resolution)
-    with draft.open("w+b") as file:
-        kind.write(file, shape, np.dtype(np.uint8), map(levels, parts), Colours("grey"), about)
+    kind.write(draft, Outgoing(shape, np.dtype(np.uint8), Colours("grey"), about, map(levels, parts)))
     return sum(counts)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from secco.engine.files import Restored, carry_out
 from secco.engine.order import Order
-from secco.errors import SeccoError
+from secco.errors import SeccoError, briefly
 from secco.progress import Watch, unwatched
 from secco.proof.record import RECORD, checksum
 
@@ -27,7 +27,7 @@ def attempt(order: Order, watch: Watch = unwatched, *, receipts: bool = True) ->
     except SeccoError as error:
         return error
     except Exception as error:  # whatever one file does, the rest of an archive goes on
-        return SeccoError(f"{order.image}: not restored ({type(error).__name__}: {str(error).partition(chr(10))[0]}).")
+        return SeccoError(f"{order.image}: not restored ({briefly(error)}).")
 
 
 def _unless_current(order: Order, watch: Watch) -> Restored | Skipped:

@@ -9,7 +9,7 @@ from distributed import Client, as_completed, get_worker
 from secco.bundle import SHIPPED
 from secco.engine.archive import Outcome, attempt
 from secco.engine.order import Order
-from secco.errors import SeccoError
+from secco.errors import SeccoError, briefly
 from secco.runtime import cores
 
 CONNECT_SECONDS = 10
@@ -30,8 +30,8 @@ def spread(orders: list[Order], address: str, notify: Callable[[str], None]) -> 
             try:
                 yield order, future.result()
             except Exception as error:  # workers that died on it time and again, a lost scheduler, another version
-                cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
-                yield order, SeccoError(f"{order.image}: failed on the cluster ({cause}). See the workers' logs.")
+                fault = f"{order.image}: failed on the cluster ({briefly(error)}). See the workers' logs."
+                yield order, SeccoError(fault)
 
 
 def _portable(order: Order) -> Order:

@@ -13,13 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from secco.bundle import Bundle
+from secco.colours import Colours
 from secco.engine.canvas import Canvas, Paint, Painter, Recall, View
 from secco.engine.fill import fill
 from secco.engine.plan import Survey, plan, plan_surfaces
 from secco.engine.render import hatch, neutralise
 from secco.errors import SeccoError
 from secco.inpainter import Inpainter, OnnxInpainter
-from secco.progress import Watch
+from secco.progress import Watch, unwatched
 from secco.proof.record import described
 from secco.runtime import Device, cores
 
@@ -69,6 +70,10 @@ class Method:
             self.inpainter()
         if self.quality == "best" and self.render != "neutral":
             _preload()
+
+    def warm_up(self) -> None:
+        """Load the model and compile the synthesis, so that the first fill is as quick as the rest."""
+        self.apply(Canvas(np.zeros((64, 64, 3), np.uint8), np.eye(64, dtype=bool), Colours.of(3)), unwatched)
 
     def described(self) -> dict[str, Any]:
         """Its part of a dossier's record."""

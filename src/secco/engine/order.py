@@ -4,13 +4,12 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from secco.damage.read import Marking
 from secco.engine.method import Method
-from secco.proof.record import Statement, described
+from secco.proof.record import Statement, described, origins
 
 
 @dataclass(frozen=True)
@@ -46,13 +45,7 @@ class Order:
     def provenance(self) -> dict[str, Any]:
         """All that decides the result. Files go by name and content, never by their folders."""
         how = self.method.described()
-        return {
-            "secco": version("secco"),
-            "picture": described(self.image),
-            "mask": self.mask and described(self.mask),
-            **how,
-            "options": how["options"] | asdict(self.marking),
-        }
+        return origins(described(self.image), self.mask, how | {"options": how["options"] | asdict(self.marking)})
 
     def fingerprint(self, *more: object) -> str:
         return hashlib.sha256(json.dumps([self.provenance, *more]).encode()).hexdigest()

@@ -33,7 +33,7 @@ class Method:
 def network(model: str, quality: Quality, seed: int, threads: int | None, device: Device = "cpu") -> Method:
     inpainter = Filling(model, quality, threads=threads, device=device).inpainter()  # the cache holds only a few
     fill = partial(restore, model=inpainter, quality=quality, seed=seed, threads=threads)
-    fill(np.zeros((16, 16, 3), np.uint8), np.eye(16, dtype=bool))  # loading is no part of a picture's time
+    Filling(inpainter, quality, threads=threads).warm_up()  # loading is no part of a picture's time
     return Method(
         f"{model} {quality}",
         lambda case: fill(case.blanked(), case.damage),

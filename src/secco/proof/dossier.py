@@ -25,6 +25,7 @@ from secco.raster import Box, strips, widened
 from secco.scan import Header, Scan, xmp
 from secco.scan.formats import BY_SUFFIX, Format
 from secco.scan.metadata import Metadata
+from secco.scan.outgoing import Outgoing
 
 LARGEST = 6
 OVERVIEW, CLOSE_UP = 1600, 640
@@ -46,7 +47,7 @@ class Dossier:
     """Made before the picture is painted, so that it can show what was there."""
 
     def __init__(self, folder: Path, scan: Scan, damage: Damage) -> None:
-        self.folder, self.scan, self.damage, self.losses = folder, scan, damage, Losses.of(damage.marks)
+        self.folder, self.shape, self.damage, self.losses = folder, scan.shape, damage, Losses.of(damage.marks)
         self.largest = (np.argsort(-self.losses.pixels[1:], kind="stable")[:LARGEST] + 1).tolist()
         self.everything = np.s_[0 : scan.shape[0], 0 : scan.shape[1]]
         self.before = {label: previews.shown(scan, self._around(label), CLOSE_UP) for label in self.largest}
@@ -60,27 +61,28 @@ class Dossier:
         self, painted: Scan, provenance: dict[str, Any], statement: Statement, name: str, result: Path, watch: Watch
     ) -> None:
         """`result` is the file of `painted`, and will be called `name`. The files appear together, the record last."""
-        self.scan = painted
-        paths = dossier_files(self.folder, self.scan)
+        paths = dossier_files(self.folder, painted)
         with ExitStack() as pending:
             stored, report, infill, mask = (pending.enter_context(replacing(path)) for path in reversed(paths))
-            write_mask(mask, self.scan, (self.damage.marks[box] for box in strips(self.scan.shape)))
-            self._write_infill(infill, BY_SUFFIX[paths[1].suffix], watch)
+            write_mask(mask, painted, (self.damage.marks[box] for box in strips(self.shape)))
+            self._write_infill(painted, infill, BY_SUFFIX[paths[1].suffix], watch)
             matches = np.concatenate(self.matches)
             traced = {label: matches[self.losses.at(*matches[:, 0].T) == label] for label in self.largest}
-            record = self._record(provenance, statement, traced)
+            record = self._record(painted, provenance, statement, traced)
             record["result"] = {"name": name, "sha256": checksum(result)}
             record["files"] = {paths[0].name: checksum(mask), paths[1].name: checksum(infill)}
-            report.write_text(self._page(record, traced), encoding="utf-8", errors="replace")
+            report.write_text(self._page(painted, record, traced), encoding="utf-8", errors="replace")
             stored.write_text(json.dumps(record, indent=1, ensure_ascii=False), encoding="utf-8", errors="replace")
 
-    def _record(self, provenance: dict[str, Any], statement: Statement, traced: dict[int, NDArray]) -> dict[str, Any]:
-        height, width, bands = self.scan.shape
+    def _record(
+        self, painted: Scan, provenance: dict[str, Any], statement: Statement, traced: dict[int, NDArray]
+    ) -> dict[str, Any]:
+        height, width, bands = self.shape
         return {
             "format": FORMAT,
             "created": datetime.now(UTC).isoformat(timespec="seconds"),
             **provenance,
-            "size": {"width": width, "height": height, "bands": bands, "bits": 8 * self.scan.dtype.itemsize},
+            "size": {"width": width, "height": height, "bands": bands, "bits": 8 * painted.dtype.itemsize},
             "damage": {
                 "reading": self.damage.reading,
                 "pixels": self.damage.pixels,
@@ -91,8 +93,8 @@ class Dossier:
             "statement": asdict(statement),
         }
 
-    def _write_infill(self, draft: Path, kind: Format, watch: Watch) -> None:
-        scan, count = self.scan, self.scan.colours.count
+    def _write_infill(self, scan: Scan, draft: Path, kind: Format, watch: Watch) -> None:
+        count = scan.colours.count
         shape = (*scan.shape[:2], count + 1)
 
         def parts() -> Iterator[NDArray]:
@@ -105,39 +107,38 @@ class Dossier:
 
         about = Metadata(scan.about.profile, scan.about.resolution, xmp=xmp.labelled(b""))
         about = replace(about, colour_chunks=scan.about.colour_chunks)
-        with draft.open("w+b") as file:
-            kind.write(file, shape, scan.dtype, parts(), Colours(scan.colours.model, ("alpha",)), about)
+        kind.write(draft, Outgoing(shape, scan.dtype, Colours(scan.colours.model, ("alpha",)), about, parts()))
 
     def _around(self, label: int) -> Box:
-        box = self.losses.box(label, self.scan.shape)
-        return widened(box, 32 + max(side.stop - side.start for side in box) // 4, self.scan.shape)[0]
+        box = self.losses.box(label, self.shape)
+        return widened(box, 32 + max(side.stop - side.start for side in box) // 4, self.shape)[0]
 
     def _entry(self, label: int, matches: NDArray) -> dict[str, Any]:
-        entry = {"pixels": int(self.losses.pixels[label]), "box": _xywh(self.losses.box(label, self.scan.shape))}
+        entry = {"pixels": int(self.losses.pixels[label]), "box": _xywh(self.losses.box(label, self.shape))}
         if not len(matches):
             return entry | {"paint_from": None}
         distance = round(float(np.median(np.hypot(*(matches[:, 1] - matches[:, 0]).T))))
         return entry | {"paint_from": {"box": _xywh(_bounds(matches[:, 1])), "median_distance": distance}}
 
-    def _page(self, record: dict[str, Any], traced: dict[int, NDArray]) -> str:
+    def _page(self, painted: Scan, record: dict[str, Any], traced: dict[int, NDArray]) -> str:
         import jinja2
 
-        after = previews.shown(self.scan, self.everything, OVERVIEW)
+        after = previews.shown(painted, self.everything, OVERVIEW)
         filled = previews.tinted(after, (previews.marked(self.damage.marks, self.everything, OVERVIEW), LOSS))
         pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, ""), autoescape=True)
         pages.filters["embedded"] = previews.embedded
         return pages.get_template("report.html").render(
             record=record,
             overview={"Before": self.overview, "After": after, "What was filled": filled},
-            close_ups=[self._close_ups(label, traced[label]) for label in self.largest],
+            close_ups=[self._close_ups(painted, label, traced[label]) for label in self.largest],
         )
 
-    def _close_ups(self, label: int, matches: NDArray) -> dict[str, NDArray]:
-        views = {"Before": self.before[label], "After": previews.shown(self.scan, self._around(label), CLOSE_UP)}
+    def _close_ups(self, painted: Scan, label: int, matches: NDArray) -> dict[str, NDArray]:
+        views = {"Before": self.before[label], "After": previews.shown(painted, self._around(label), CLOSE_UP)}
         if not len(matches):
             return views
-        box = widened(_bounds(matches.reshape(-1, 2)), 24, self.scan.shape)[0]
-        view, step = previews.shown(self.scan, box, CLOSE_UP), previews.factor(box, CLOSE_UP)
+        box = widened(_bounds(matches.reshape(-1, 2)), 24, self.shape)[0]
+        view, step = previews.shown(painted, box, CLOSE_UP), previews.factor(box, CLOSE_UP)
         uses = np.zeros(view.shape[:2], np.float32)
         np.add.at(uses, tuple(((matches[:, 1] - [side.start for side in box]) // step).T), 1)
         spread = cv2.GaussianBlur(uses, (0, 0), max(3 / step, 1))

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -38,6 +39,11 @@ def checksum(path: Path) -> str:
 
 def described(path: Path) -> dict[str, str]:
     return {"name": path.name, "sha256": checksum(path)}
+
+
+def origins(picture: dict[str, str], mask: Path | None, how: dict[str, Any]) -> dict[str, Any]:
+    """The part of a record that says what a result was made of, and `how`."""
+    return {"secco": version("secco"), "picture": picture, "mask": mask and described(mask), **how}
 
 
 def read_dossier(folder: str | PathLike[str]) -> dict[str, Any]:

@@ -1,12 +1,11 @@
 """JPEG, WebP, AVIF and BMP. Pillow reads their metadata and writes them, as it leaves each block as it is given."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 from PIL.AvifImagePlugin import AvifImageFile
 from PIL.BmpImagePlugin import BmpImageFile
@@ -17,6 +16,7 @@ from secco.colours import Colours
 from secco.errors import SeccoError
 from secco.scan import tags, xmp
 from secco.scan.metadata import CENTIMETRE, INCH, Metadata, per_metre
+from secco.scan.outgoing import Outgoing
 from secco.scan.stored import Part, Stored, vips_image
 
 READERS: dict[str, Any] = {"JPEG": JpegImageFile, "WEBP": WebPImageFile, "AVIF": AvifImageFile, "BMP": BmpImageFile}
@@ -91,15 +91,8 @@ def _bmp_profile(path: Path) -> bytes:
         return file.read(int.from_bytes(head[116:120], "little"))
 
 
-def write(
-    kind: str,
-    file: BinaryIO,
-    shape: tuple[int, ...],
-    dtype: np.dtype,
-    parts: Iterable[NDArray],
-    colours: Colours,
-    about: Metadata,
-) -> None:
+def write(kind: str, file: BinaryIO, picture: Outgoing) -> None:
+    shape, dtype, colours, about, parts, _ = picture
     about = about.with_text_as_tags()
     samples = np.concatenate([part if dtype == np.uint8 else np.rint(part / 257).astype(np.uint8) for part in parts])
     mode = "CMYK" if colours.model == "cmyk" else ("L", "LA", "RGB", "RGBA")[shape[2] - 1]

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from secco.colours import Colours
 from secco.errors import SeccoError
 from secco.scan import everyday, jpeg2000, png
 from secco.scan.metadata import GEOTIFF, Metadata
+from secco.scan.outgoing import Outgoing
 from secco.scan.stored import Stored, through_vips
 from secco.scan.tags import MAIN
 
@@ -24,10 +25,14 @@ class Format:
     """A pattern for a file's first bytes."""
     header: Callable[[Path], Stored]
     describe: Callable[[Path], Metadata]
-    write: Callable[..., None]
+    encode: Callable[[BinaryIO, Outgoing], None]
     holds: str
     lossless: bool = True
     longest: int = 2**31 - 1
+
+    def write(self, draft: Path, picture: Outgoing) -> None:
+        with draft.open("w+b") as file:
+            self.encode(file, picture)
 
     def lacks(self, shape: tuple[int, ...], deep: bool, colours: Colours, about: Metadata) -> list[str]:
         """What such a picture would lose. A lossy format may lose depth, which its user is told."""

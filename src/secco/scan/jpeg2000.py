@@ -3,18 +3,18 @@
 import io
 import math
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from secco.colours import Colours
 from secco.errors import SeccoError, needing
 from secco.scan import tags
 from secco.scan.metadata import Metadata, per_metre
+from secco.scan.outgoing import Outgoing
 from secco.scan.stored import Part, Stored
 
 SIGNATURE = b"\0\0\0\x0cjP  \r\n\x87\n"
@@ -84,9 +84,8 @@ def describe(path: Path) -> Metadata:
     return replace(about, exif=exif, xmp=named.get(XMP_BOX, b""), iptc=named.get(IPTC_BOX, b""))
 
 
-def write(
-    file: BinaryIO, shape: tuple[int, ...], dtype: np.dtype, parts: Iterable[NDArray], colours: Colours, about: Metadata
-) -> None:
+def write(file: BinaryIO, picture: Outgoing) -> None:
+    shape, dtype, colours, about, parts, _ = picture
     with needing("codecs", "JPEG 2000"):
         import imagecodecs
     about = about.with_text_as_tags()

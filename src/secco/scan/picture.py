@@ -15,6 +15,7 @@ from secco.scan import xmp
 from secco.scan.decode import MAX_PIXELS_WHOLE, decoded, decoding, header
 from secco.scan.formats import BY_SUFFIX, PNG, TIFF, Format, format_of
 from secco.scan.metadata import Metadata
+from secco.scan.outgoing import Outgoing
 from secco.scan.stored import Stored
 
 
@@ -89,9 +90,7 @@ class Scan(Header):
 
     def write(self, draft: Path, kind: Format, watch: Watch = unwatched) -> None:
         parts = (self.pixels[box] for box in watched(strips(self.shape), "writing", watch))
-        with draft.open("w+b") as file:
-            room = {"scratch": self.scratch} if kind is TIFF else {}
-            kind.write(file, self.shape, self.dtype, parts, self.colours, self.about, **room)
+        kind.write(draft, Outgoing(self.shape, self.dtype, self.colours, self.about, parts, self.scratch))
 
     def save(self, target: Path) -> None:
         kind = self.format_for(target)

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.PngImagePlugin import putchunk
 
-from secco.colours import Colours
 from secco.errors import SeccoError
 from secco.scan import tags
 from secco.scan.metadata import Metadata, per_metre
+from secco.scan.outgoing import Outgoing
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 COLOUR_CHUNKS = (b"gAMA", b"cHRM", b"sRGB", b"cICP")
@@ -84,10 +84,8 @@ def _inflated(data: bytes) -> bytes:
     return zlib.decompressobj().decompress(data, LONGEST_TEXT)
 
 
-def write(
-    file: BinaryIO, shape: tuple[int, ...], dtype: np.dtype, parts: Iterable[NDArray], _: Colours, about: Metadata
-) -> None:
-    height, width, bands = shape
+def write(file: BinaryIO, picture: Outgoing) -> None:
+    (height, width, bands), dtype, _, about, parts, _ = picture
     file.write(SIGNATURE)
     putchunk(file, b"IHDR", struct.pack(">IIBB3x", width, height, 8 * dtype.itemsize, (0, 4, 2, 6)[bands - 1]))
     for kind, data in _descriptions(about):

@@ -18,6 +18,7 @@ from secco.errors import SeccoError, needing
 from secco.raster import STRIP, Grid, blank, strips
 from secco.scan import tags
 from secco.scan.metadata import Layout, Metadata
+from secco.scan.outgoing import Outgoing
 from secco.scan.stored import Part, Stored, through_vips, vips_image
 
 MODELS = {0: "grey", 1: "grey", 2: "rgb", 3: "rgb", 5: "cmyk", 6: "rgb"}
@@ -131,15 +132,8 @@ def _is_copy(other: TiffPage, page: TiffPage) -> bool:
     )
 
 
-def write(
-    file: BinaryIO,
-    shape: tuple[int, ...],
-    dtype: np.dtype,
-    parts: Iterable[NDArray],
-    colours: Colours,
-    about: Metadata,
-    scratch: Path | None = None,
-) -> None:
+def write(file: BinaryIO, picture: Outgoing) -> None:
+    shape, dtype, colours, about, parts, scratch = picture
     about, layout = about.with_text_as_tags(), about.layout
     big = math.prod(shape) * dtype.itemsize * (1.4 if layout.levels else 1) > CLASSIC_BYTES
     tiled = layout.tiled or layout.compressed or bool(layout.levels)  # tifffile compresses a stream by tiles only

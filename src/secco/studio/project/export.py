@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from secco.engine.files import default_output, format_notices
 from secco.errors import SeccoError
 from secco.progress import Watch, watched
 from secco.proof.dossier import Dossier, zip_dossier
-from secco.proof.record import Statement, described
+from secco.proof.record import Statement, origins
 from secco.raster import gathered, strips
 from secco.studio.project.history import box_of
 from secco.studio.project.project import Project
@@ -58,14 +57,8 @@ def _provenance(project: Project, mask: Path) -> dict[str, Any]:
         about = project.history.about(step) or {}
         ways[json.dumps({key: about[key] for key in ("model", "options")})] += pixels
     fills = [json.loads(way) | {"pixels": pixels} for way, pixels in ways.most_common()]
-    return {
-        "secco": version("secco"),
-        "picture": {"name": project.picture.name, "sha256": project.folder.name},
-        "mask": described(mask),
-        "model": fills[0]["model"],
-        "options": fills[0]["options"],
-        "fills": fills,
-    }
+    how = {"model": fills[0]["model"], "options": fills[0]["options"], "fills": fills}
+    return origins({"name": project.picture.name, "sha256": project.folder.name}, mask, how)
 
 
 def export_mask(project: Project, folder: Path, watch: Watch) -> None:

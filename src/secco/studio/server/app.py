@@ -8,14 +8,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
-from secco.engine.arrays import restore
 from secco.engine.method import Method
 from secco.errors import SeccoError
 from secco.runtime import Device
@@ -52,7 +50,7 @@ def create_app(library: Library, bundles: dict[str, Path], token: str | None = N
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        (warming := threading.Thread(target=_warm_up, args=[default])).start()
+        (warming := threading.Thread(target=default.warm_up)).start()
         async with restoring.serving(), editing.serving():
             yield
         warming.join()
@@ -85,8 +83,3 @@ def _worded(fault: dict[str, Any]) -> str:
     if isinstance(fault.get("input"), bytes):
         cause = "Send JSON, with Content-Type: application/json"
     return f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {cause}"
-
-
-def _warm_up(method: Method) -> None:
-    """Load the model and compile the synthesis, so that the first stroke is as quick as the rest."""
-    restore(np.zeros((64, 64, 3), np.uint8), np.eye(64, dtype=bool), model=method.model, device=method.device)
