@@ -25,6 +25,7 @@ def open_session(graph: bytes, threads: int, device: Device = "cpu") -> onnxrunt
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # with windows of many sizes, patterns nearly double the memory
+    options.enable_mem_reuse = False  # planned reuse keeps buffers alive, which the arena would hand on sooner
     options.add_session_config_entry("session.force_spinning_stop", "1")  # free the cores between windows
     onnxruntime.disable_telemetry_events()
     if device == "cuda":

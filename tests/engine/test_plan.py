@@ -67,3 +67,13 @@ def test_cracks_stay_at_full_scale_and_wide_losses_start_small():
     scales = [window.scale for window in plan(Survey.of(damage), 768, 128) if window.tiles is None]
     assert scales == sorted(scales, reverse=True)
     assert set(scales) == {8, 4, 2, 1}
+
+
+@given(st.integers(0, 2**32), st.sampled_from([3, 30, 300]))
+def test_windows_for_cracks_stay_narrow_however_many_there_are(seed, count):
+    rng, damage = np.random.default_rng(seed), np.zeros((1500, 1700), bool)
+    for top, left in rng.integers(0, 1490, (count, 2)):
+        damage[top // 16 * 16 :, left:][:5, :900] = True
+    for windows in (plan(Survey.of(damage), 768, 128), plan_surfaces(Survey.of(damage))):
+        assert max(max(window.owned().shape) for window in windows) <= 384
+        assert sum(len(filled_by(window, damage)[0]) for window in windows) == damage.sum()

@@ -6,6 +6,7 @@ scale, and each finer scale fills the band around it. Thin damage is filled at f
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from secco.engine.sheets import gather
 from secco.engine.window import Window
 from secco.raster import Grid
 
+LARGE = 2_000_000
+"""Pictures of fewer pixels take few windows anyway."""
 CONTEXT = 64
 """How much of the surroundings a window takes in, in its own pixels."""
 DEEPEST = 128
@@ -26,6 +29,8 @@ SOURCE_MARGIN = 96
 """How far around a shallow loss patch synthesis looks for paint."""
 WIDEST_MARGIN = 384
 """Losses that need more are matched at a reduced scale, which bounds memory, and then take their sources' detail."""
+NARROW, NARROW_CONTEXT = 384, 16
+"""The window and the surroundings for cracks and specks in a large picture. Wider ones fill them no better."""
 
 
 class Survey(NamedTuple):
@@ -43,7 +48,7 @@ class Survey(NamedTuple):
 
 
 def plan(survey: Survey, window: int, multiple: int) -> list[Window]:
-    """Windows of at most `window` pixels a side, sheets and then coarse scales first. Some pixel must be intact.
+    """Windows of at most `window` pixels a side, fine damage and then coarse scales first. Some pixel must be intact.
 
     >>> damage = np.zeros((4000, 6000), bool)
     >>> damage[1000:1100, 2000:2100] = True
@@ -54,7 +59,8 @@ def plan(survey: Survey, window: int, multiple: int) -> list[Window]:
     context, deepest = min(CONTEXT, window // 4), min(DEEPEST, window // 4)
     reach = deepest // 2  # how far from intact paint a reduced scale fills, in its own pixels
     scale = 2 ** math.ceil(math.log2(depth.max() / reach)) if depth.max() > deepest else 1
-    windows = gather(waiting, depth, shape, window)
+    narrow = min(window, max(NARROW // multiple, 1) * multiple)
+    windows = _fine(waiting, survey, narrow, multiple, min(NARROW_CONTEXT, context))
     while scale:
         due = waiting & (depth > reach * scale / 2) if scale > 1 else waiting
         waiting = waiting & ~due
@@ -68,7 +74,7 @@ def plan(survey: Survey, window: int, multiple: int) -> list[Window]:
 def plan_surfaces(survey: Survey) -> list[Window]:
     """Windows for patch synthesis. The deeper a loss, the more of its surroundings they take in."""
     shape, damaged, depth = survey.shape, survey.damaged.copy(), survey.depth
-    windows = gather(damaged, depth, shape, 8 * SOURCE_MARGIN)
+    windows = _fine(damaged, survey, NARROW, CELL, 2 * NARROW_CONTEXT)
     _, losses = cv2.connectedComponents(damaged.view(np.uint8))
     margin = SOURCE_MARGIN
     while damaged.any():
@@ -80,12 +86,29 @@ def plan_surfaces(survey: Survey) -> list[Window]:
     return windows
 
 
+def _fine(damaged: NDArray[np.bool_], survey: Survey, longest: int, multiple: int, margin: int) -> list[Window]:
+    """Sheets for a large picture's sparse damage, and narrow windows for dense cracks that lie near no wide loss.
+
+    Their cells are cleared from `damaged`. So memory follows the widest loss, and not how much is damaged.
+    """
+    if math.prod(survey.shape) < LARGE:
+        return []
+    sheets = gather(damaged, survey.depth, survey.shape, longest)
+    _, patches = cv2.connectedComponents(_near(damaged, CONTEXT))
+    cracks = damaged & ~np.isin(patches, np.unique(patches[damaged & (survey.depth > CELL)]))
+    damaged &= ~cracks
+    return [replace(each, fine=True) for each in (*sheets, *_cover(cracks, survey.shape, 1, longest, multiple, margin))]
+
+
+def _near(cells: NDArray[np.bool_], margin: int) -> NDArray:
+    return cv2.dilate(cells.view(np.uint8), np.ones((margin // CELL * 2 + 1,) * 2, np.uint8))
+
+
 def _cover(
     due: NDArray[np.bool_], shape: tuple[int, ...], scale: int, longest: int, multiple: int, margin: int
 ) -> Iterator[Window]:
     """Gather cells that lie close into patches, and tile each patch."""
-    near = np.ones((margin // CELL * 2 + 1,) * 2, np.uint8)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(due.view(np.uint8), near))
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(_near(due, margin))
     for label in range(1, count):
         left, top, width, height = stats[label, :4].tolist()
         patch = (labels[top : top + height, left : left + width] == label) & due[

@@ -25,7 +25,7 @@ def resurface(view: View, seed: int, pool: Executor) -> Paint:
         guide = _shrunk(guide, scale)
         mine, waiting, damage = (_shrunk(each * np.uint8(255), scale) > 0 for each in (mine, waiting, damage))
     beyond = cv2.distanceTransform((~mine).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3) / OVERRUN
-    hole = waiting & (beyond < 1) if view.window.tiles is None else mine  # a sheet's squares overlap
+    hole = mine if view.window.fine else waiting & (beyond < 1)
     painted, flow = synthesise(guide, hole, ~damage, seed, pool, settled=~waiting)
     fade = (2 * beyond - 1).clip(0, 1)
     cv2.blendLinear(painted, guide, 1 - fade, fade, painted)

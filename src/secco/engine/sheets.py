@@ -15,8 +15,6 @@ from numpy.typing import NDArray
 from secco.damage.cells import CELL
 from secco.engine.window import Window
 
-LARGE = 2_000_000
-"""Pictures of fewer pixels take few windows anyway."""
 BLOCK = 192
 """A sheet's squares come from one block of this many cells a side, so that they hold similar paint."""
 THIN, THIN_CORE = 8, 6
@@ -34,7 +32,7 @@ class Square(NamedTuple):
 
 def gather(damaged: NDArray[np.bool_], depth: NDArray, shape: tuple[int, ...], longest: int) -> list[Window]:
     """Sheets of at most `longest` pixels a side. The cells that they fill are cleared from `damaged`."""
-    if shape[0] * shape[1] < LARGE or min(*shape, longest) < 2 * SMALL * CELL:
+    if min(*shape, longest) < 2 * SMALL * CELL:
         return []
     inner = np.s_[: shape[0] // CELL, : shape[1] // CELL]  # squares hold whole cells only
     wide = cv2.dilate((depth[inner] > 0).view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)

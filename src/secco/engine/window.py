@@ -19,6 +19,8 @@ class Window:
     """The cells of its view whose damage this window fills. Each damaged cell is in exactly one window's."""
     tiles: NDArray | None = None
     """The view is the box, or a sheet of squares cut from it. These are their corners, as (rows, columns, 2)."""
+    fine: bool = False
+    """Its damage is too narrow, or too far from any other, for a join between windows to show."""
 
     def view(self, area: NDArray) -> NDArray:
         """What is seen of `area`, an array for the box."""
