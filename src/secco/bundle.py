@@ -16,6 +16,8 @@ from secco.errors import SeccoError
 
 FORMAT = 3
 SHIPPED = Path(__file__).parent / "weights"
+DETECTOR = "detector"
+"""The family that finds damage, and the name of its shipped model."""
 CARD, GRAPH, WEIGHTS = "card.json", "model.onnx", "weights.safetensors"
 
 
@@ -53,8 +55,8 @@ class Bundle:
         return hash((self.path, *self.card.sha256.values()))
 
     @classmethod
-    def open(cls, model: str | Path) -> "Bundle":
-        """`model` is the name of a shipped model or the path of a bundle."""
+    def open(cls, model: str | Path, *, detector: bool = False) -> "Bundle":
+        """`model` is the name of a shipped model or the path of a bundle. It must fill damage, or be a `detector`."""
         path = locate(model)
         try:
             stored = json.loads(_member(path, CARD))
@@ -62,9 +64,16 @@ class Bundle:
                 raise SeccoError(
                     f"{path}: bundle format {stored['format']} is newer than this secco reads. Upgrade secco."
                 )
-            return cls(path, Card(**stored))
+            card = Card(**stored)
         except (json.JSONDecodeError, UnicodeError, KeyError, TypeError):
             raise SeccoError(f"{path}: its card is not valid. Export or download the bundle again.") from None
+        if detector and card.family != DETECTOR:
+            raise SeccoError(f"{model}: fills damage, and cannot find it. Name a detector.")
+        if card.family == DETECTOR and not detector:
+            raise SeccoError(
+                f"{model}: finds damage, and cannot fill it. It is for `detect` and `train --model detector`."
+            )
+        return cls(path, card)
 
     @classmethod
     def write(cls, path: Path, card: Card, graph: bytes, weights: bytes) -> "Bundle":
@@ -84,11 +93,12 @@ class Bundle:
 
 
 def shipped() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(SHIPPED.glob("*.secco"))}
+    """The models that fill."""
+    return {path.stem: path for path in sorted(SHIPPED.glob("*.secco")) if path.stem != DETECTOR}
 
 
 def locate(model: str | Path) -> Path:
-    path = shipped().get(model, Path(model)) if isinstance(model, str) else model
+    path = SHIPPED / f"{model}.secco" if model in (*shipped(), DETECTOR) else Path(model)
     if not path.is_file():
         raise SeccoError(f"{model}: no such model. Use {', '.join(shipped())} or the path of a .secco bundle.")
     return path

@@ -1,7 +1,7 @@
 """Files as each released format wrote them. Add a pair for every new format, and never replace one.
 
 They come from `secco train --preset tiny --steps 40`, stopped halfway, on the `pictures` fixture.
-Format 2 adds `--set sharp=0.5`, and format 3 also `--model syformer`.
+Format 2 adds `--set sharp=0.5`, and format 3 also `--model syformer`. `detector-3` has `--model detector`.
 """
 
 import shutil
@@ -19,7 +19,7 @@ from secco.studio.project.export import export
 from secco.studio.project.library import Library
 from secco.training import run
 from secco.training.checkpoint import Checkpoint
-from secco.training.export import check_agreement
+from secco.training.graph import check_agreement
 from secco.training.weights import load_network
 
 
@@ -36,8 +36,15 @@ def test_a_bundle_restores_and_loads_for_training(folder, painting):
     assert np.abs(filled.astype(int) - picture)[damage].mean() < 25
 
 
-def test_a_checkpoint_resumes(folder, pictures, tmp_path):
-    checkpoint = Checkpoint.load(folder)
+def test_a_detector_detects_and_loads_for_training(painting):
+    bundle = Bundle.open(Path(__file__).parent / "detector-3" / "model.secco", detector=True)
+    check_agreement(load_network(bundle).eval(), bundle.read("model.onnx"), bundle.card)
+    assert secco.detect(painting(50, 70), model=bundle.path).shape == (50, 70)
+
+
+@pytest.mark.parametrize("name", ["1", "2", "3", "detector-3"])
+def test_a_checkpoint_resumes(name, pictures, tmp_path):
+    checkpoint = Checkpoint.load(Path(__file__).parent / name)
     assert checkpoint.steps == 20
     replace(checkpoint, job=replace(checkpoint.job, data=pictures)).save(tmp_path)
     status = run.resume(tmp_path, run.Machine(workers=0))

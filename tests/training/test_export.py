@@ -10,7 +10,7 @@ import secco
 from secco.bundle import Bundle
 from secco.networks.families import build
 from secco.networks.hmat import PRESETS, Hmat
-from secco.training import export
+from secco.training import export, graph
 from secco.training.checkpoint import Checkpoint
 from secco.training.config import RECIPES
 from secco.training.job import Job, configure
@@ -45,8 +45,7 @@ def test_a_network_of_fixed_size_restores_any_picture(run, painting):
 
 
 def test_a_graph_that_disagrees_with_torch_is_not_written(run, monkeypatch):
-    to_onnx = export.to_onnx
-    monkeypatch.setattr(export, "to_onnx", lambda network, card: to_onnx(Hmat(network.config).eval(), card))
+    monkeypatch.setattr(export, "traced", lambda network, card: graph.traced(Hmat(network.config).eval(), card))
     with pytest.raises(secco.SeccoError, match="differs from PyTorch"):
         export.export(run, run / "model.secco")
     assert not (run / "model.secco").exists()
@@ -56,7 +55,34 @@ def test_the_shipped_graph_and_weights_are_one_network():
     bundle = Bundle.open("hmat")
     network = load_network(bundle).eval()
     assert network.config == replace(PRESETS["compact"], dual=True)
-    export.check_agreement(network, bundle.read("model.onnx"), bundle.card)
+    graph.check_agreement(network, bundle.read("model.onnx"), bundle.card)
+
+
+def retrained(parent, tmp_path, **job):
+    """A checkpoint of `parent`'s network, with every weight changed."""
+    network, recipe = load_network(parent), RECIPES[parent.card.family]["sharp" if parent.card.sharp else "compact"]
+    weights = {name: 0.9 * tensor for name, tensor in network.state_dict().items()}
+    return Checkpoint(Job(tmp_path, network.config, recipe, steps=1, **job), "", {}, "", [], {"average": weights})
+
+
+@pytest.mark.parametrize("model", ["hmat", "syformer"])
+def test_a_network_of_a_shipped_shape_takes_that_graph_with_its_own_weights(model, tmp_path, monkeypatch):
+    monkeypatch.delattr(export, "traced")
+    parent = Bundle.open(model)
+    bundle = export.write_bundle(retrained(parent, tmp_path, start_from="moved.secco"), tmp_path / "a.secco", terms="")
+    with pytest.raises(secco.SeccoError, match="differs from PyTorch"):
+        graph.check_agreement(load_network(parent).eval(), bundle.read("model.onnx"), bundle.card)
+
+
+def test_a_graph_with_folded_weights_is_traced_anew_and_then_serves_its_heirs(tmp_path, monkeypatch):
+    bundle = Bundle.open(FORMATS / "2" / "model.secco")
+    assert graph.reweighted(bundle.read("model.onnx"), load_network(bundle)) is None
+    child = export.write_bundle(
+        retrained(bundle, tmp_path, start_from=str(bundle.path)), tmp_path / "a.secco", terms=""
+    )
+    monkeypatch.delattr(export, "traced")
+    heir = export.write_bundle(retrained(child, tmp_path, start_from=str(child.path)), tmp_path / "b.secco", terms="")
+    assert heir.card.sha256["model.onnx"] != child.card.sha256["model.onnx"]
 
 
 def test_adding_a_sharp_mode_leaves_the_fill_as_it_was():

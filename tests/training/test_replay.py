@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from secco.networks.families import PRESETS, build
+from secco.networks.families import FAMILIES, build
 from secco.training.batches import Batches
 from secco.training.config import RECIPES
 from secco.training.recipe import Recipe
@@ -27,7 +27,7 @@ def test_replayed_steps_follow_the_batches_and_the_rate_as_plain_ones_do(picture
 
     def errors(replay):
         torch.manual_seed(0)
-        recipe = Recipe(build(replace(PRESETS[model]["tiny"], dual=True)), config, accelerator)
+        recipe = Recipe(build(replace(FAMILIES[model].presets["tiny"], dual=True)), config, accelerator)
         if not replay:
             recipe.update = recipe._update
         seen = [recipe.step(batches[number].on(accelerator.device), number, 1.0)["l1"] for number in range(16)]

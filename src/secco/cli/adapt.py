@@ -16,7 +16,7 @@ def adapt(
     *,
     mask: Mask = None,
     output: Annotated[Path, Option("--output", "-o", help="The bundle to write.")],
-    model: Annotated[str, Option(help="The model to start from: 'hmat', or the path of a bundle.")] = "hmat",
+    model: Annotated[str, Option(help="The model to start from: 'hmat', 'syformer' or a bundle.")] = "hmat",
     minutes: Annotated[float | None, Option(help="How long to train.", show_default="5")] = None,
     steps: Annotated[int | None, Option(help="Step budget. Alone, it makes a run repeatable.")] = None,
     seed: Annotated[int, Option(min=0)] = 0,

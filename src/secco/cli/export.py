@@ -16,7 +16,7 @@ def export(
     terms: Annotated[Path | None, Option(help="A text file of the data's sources and terms, for the card.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing bundle.")] = False,
 ) -> None:
-    """Write a run's averaged weights as a bundle that `restore --model` and `train --from` take."""
+    """Write a run's averaged weights as a bundle that `--model` and `train --from` take."""
     with needing("train"):
         from secco.training.checkpoint import NAME
         from secco.training.export import export

@@ -23,7 +23,9 @@ def train(
     data: Annotated[Path | None, Argument(help="A folder of pictures, searched to any depth.")] = None,
     *,
     output: Annotated[Path, Option("--output", "-o", help="The run's folder: checkpoint, curves and bundle.")],
-    model: Annotated[Literal["hmat", "syformer"] | None, Option(help="The architecture.", show_default="hmat")] = None,
+    model: Annotated[
+        Literal["hmat", "syformer", "detector"] | None, Option(help="The architecture.", show_default="hmat")
+    ] = None,
     preset: Annotated[Literal["tiny", "compact", "paper"], Option(help="The network's size.")] = "compact",
     recipe: Annotated[
         Literal["tiny", "compact", "sharp", "gpu", "paper", "revised"] | None,
@@ -48,9 +50,10 @@ def train(
 ) -> None:
     """Train a model on a folder of pictures, and export it as OUTPUT/model.secco."""
     with needing("train"):
+        from secco.training.checkpoint import BUNDLE_NAME
         from secco.training.export import export
         from secco.training.job import Job, configure
-        from secco.training.run import BUNDLE_NAME, Machine
+        from secco.training.run import Machine
 
     job = None
     if data is not None:
@@ -86,7 +89,8 @@ def _pairs(option: str, items: list[str] | None) -> dict[str, str]:
 
 def _describe(status: "Status") -> str:
     losses = (f"{name} {value:.3f}" for name, value in status.losses.items())
-    scores = (f"{name} {value:.2f} dB" for name, value in status.scores.items())
+    form = "{} F1 {:.3f}" if status.measure == "f1" else "{} {:.2f} dB"
+    scores = (form.format(name, value) for name, value in status.scores.items())
     return ", ".join([f"step {status.steps}", *losses, *scores])
 
 

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from secco.damage.simulate import fractal_noise, simulate
 
 GROUNDS = np.array(
-    [(240, 236, 226), (226, 214, 190), (196, 172, 138), (168, 160, 146), (140, 124, 100), (104, 84, 64)], np.float32
+    [(240, 236, 226), (226, 214, 190), (196, 172, 138), (168, 160, 146), (140, 124, 100), (104, 84, 64), (112, 76, 54)],
+    np.float32,
 )
-"""Lime, gesso, clay, cement and two muds."""
+"""Lime, gesso, clay, cement and three muds."""
 FINE = 2
 """Shapes are drawn at this many times the size, which smooths their edges."""
 VISIBLE = 0.2
@@ -38,7 +39,7 @@ def worn(
         image = _laid(image, ink, _drawing(side, rng) * rng.uniform(0.6, 1))
     for kind in rng.choice(["loss", "crack", "scratch"], rng.choice([0, 1, 1, 2, 3]), p=[0.48, 0.4, 0.12]):
         if kind == "loss":
-            cover = _shape(rng.choice(["flaking", "blobs", "blobs", "real" if real else "flaking"]), side, rng, real)
+            cover = _shape(rng.choice(["flaking", "blobs", "chips", "real" if real else "flaking"]), side, rng, real)
             image = _laid(_shadowed(image, cover, rng), _ground(cover, rng), cover)
         else:
             lines = "real" if real and rng.random() < 0.25 else "cracks"
@@ -61,6 +62,8 @@ def _laid(image: NDArray, colour: NDArray, cover: Cover) -> NDArray:
 def _shape(kind: str, side: int, rng: Generator, real: Sequence[NDArray[np.bool_]]) -> Cover:
     """Part of a larger map, magnified by up to 2.5."""
     coverage = rng.uniform(0.005, 0.05) if kind == "cracks" else rng.uniform(0.01, 0.1 if kind == "real" else 0.2)
+    if kind == "chips":
+        return _chips(side, rng)
     if kind == "blobs":
         field = fractal_noise((side, side), rng.uniform(24, 128), rng.uniform(0.35, 0.62), rng)
         return np.asarray(cv2.GaussianBlur((field > np.quantile(field, 1 - coverage)).astype(np.float32), (0, 0), 0.5))
@@ -71,16 +74,33 @@ def _shape(kind: str, side: int, rng: Generator, real: Sequence[NDArray[np.bool_
     return _reduced(ragged > 0.45)
 
 
+def _chips(side: int, rng: Generator) -> Cover:
+    """A few compact losses with chipped corners, as a blow or a repair leaves them."""
+    fine = np.zeros((FINE * side,) * 2, np.uint8)
+    for _ in range(rng.integers(1, 2 + side**2 // 5000)):
+        angles = np.linspace(0, 2 * np.pi, rng.integers(6, 16), endpoint=False)
+        radii = FINE * 3 * 12 ** rng.random() * rng.uniform(0.7, 1.2, len(angles))
+        corners = np.stack([np.cos(angles), np.sin(angles)], 1) * radii[:, None] @ rng.normal(np.eye(2), 0.25)
+        cv2.fillPoly(fine, [(corners + rng.uniform(0, len(fine), 2)).astype(np.int32)], (1,))
+    soft = cv2.GaussianBlur(fine.astype(np.float32), (0, 0), rng.uniform(1, 3))
+    return _reduced(soft * (1 + 0.3 * fractal_noise(soft.shape, 10, 0.7, rng).clip(-1.5, 2)) > 0.5)
+
+
 def _reduced(fine: NDArray) -> Cover:
     return np.asarray(cv2.resize(fine.astype(np.float32), None, fx=1 / FINE, fy=1 / FINE, interpolation=cv2.INTER_AREA))
 
 
 def _ground(cover: Cover, rng: Generator) -> NDArray:
     """Mottled plaster, shaded along one edge by the paint that stands above it."""
-    first, second = GROUNDS[rng.choice(len(GROUNDS), 2, p=[0.2, 0.16, 0.14, 0.16, 0.18, 0.16])]
+    first, second = GROUNDS[rng.choice(len(GROUNDS), 2, p=[0.17, 0.13, 0.12, 0.14, 0.17, 0.15, 0.12])]
     colour = (first + rng.uniform(0, 0.5) * (second - first)) * rng.normal(1, 0.03, 3)
     mottle = fractal_noise(cover.shape, rng.uniform(4, 32), rng.uniform(0.7, 1.2), rng)
-    light = 1 + rng.uniform(0.01, 0.15) * mottle / mottle.std()
+    if rng.random() < 0.3:  # straw, or the marks of a tool
+        stroke = cv2.line(
+            np.zeros((9, 9), np.float32), end := rng.integers(0, 9, 2).tolist(), [8 - x for x in end], (1,)
+        )
+        mottle = cv2.filter2D(mottle, -1, stroke).astype(np.float32)
+    light = 1 + rng.uniform(0.01, 0.18) * (mottle - mottle.mean()) / mottle.std()
     shade = 1 - np.roll(cv2.GaussianBlur(cover, (0, 0), 1), rng.integers(-2, 3, 2), (0, 1))
     return (light * (1 - rng.uniform(-0.2, 0.6) * shade))[..., None] * colour
 
@@ -145,7 +165,10 @@ def _photographed(image: NDArray, rng: Generator) -> NDArray[np.uint8]:
     image = image + rng.uniform(0, 1) ** 2 * (image - cv2.GaussianBlur(image, (0, 0), 1.5))
     grain = cv2.GaussianBlur(rng.standard_normal(image.shape[:2], np.float32), (0, 0), rng.uniform(0.3, 1))
     image = image + (16 * rng.random() ** 2 / grain.std() * grain)[..., None]
-    image = image * rng.uniform(0.7, 1.05) * rng.normal(1, 0.04, 3) + rng.uniform(0, 25)
+    if rng.random() < 0.25:  # a printed plate: harsher, with colour in its grain
+        specks = cv2.GaussianBlur(rng.standard_normal(image.shape, np.float32), (0, 0), rng.uniform(0.5, 1.2))
+        image = 128 + rng.uniform(1, 1.3) * (image - 128) + rng.uniform(0, 7) / specks.std() * specks
+    image = image * rng.uniform(0.7, 1.15) * rng.normal(1, 0.04, 3) + rng.uniform(0, 25)
     levels = image.clip(0, 255).round().astype(np.uint8)
     if rng.random() < 0.5:
         return levels

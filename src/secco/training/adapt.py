@@ -59,13 +59,13 @@ def adapt(
         raise SeccoError(f"{source}: too little intact paint to learn from. It takes {tile}×{tile} pixels or more.")
     half = max(tile // 2 // multiple * multiple, multiple)
     config = replace(ADAPT, crops=(half, tile), sharp=ADAPT.sharp * parent.card.sharp)
-    job = Job(source, original.config, config, minutes, steps, seed)
+    job = Job(source, original.config, config, minutes, steps, seed, start_from=str(parent.path))
     sets, held = hold_back(picture, damage, tile, np.random.default_rng(seed))
     batches = PaintingBatches(picture, damage | held, job.training, seed)
     recipe = Recipe(copy.deepcopy(original), job.training, accelerator)
     checkpoint = Checkpoint(job, "", {source.name: 1}, describe(accelerator), parent.card.training, state={})
 
-    with TemporaryDirectory(prefix="secco-") as scratch, closing(Monitor(Path(scratch), {}, 0)) as monitor:
+    with TemporaryDirectory(prefix="secco-") as scratch, closing(Monitor(Path(scratch), {}, checkpoint)) as monitor:
         status = fit(recipe, batches, checkpoint, monitor, Path(scratch), workers=0, save_seconds=np.inf, report=report)
         if status.progress < 1:
             raise SeccoError(f"{target}: not written, since adapting was stopped.")

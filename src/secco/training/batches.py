@@ -92,9 +92,8 @@ class Batches(Dataset[Batch]):
         rng = np.random.default_rng([*self.seed, number])
         side = self.config.crops[number % len(self.config.crops)]
         count = max(1, self.config.batch * self.config.crops[0] ** 2 // side**2)
-        drawn = self.drawn(count, rng)
-        pixels = np.stack([self.crop(self.picture(index), side, rng) for index in drawn])
-        damage = np.stack([self.damage(side, rng) for _ in drawn])
+        drawn = self.cumulative.searchsorted(rng.random(count) * self.cumulative[-1], side="right").tolist()
+        pixels, damage = self.damaged([self.crop(self.picture(index), side, rng) for index in drawn], rng)
         structure = None
         if self.config.structure:
             structure = torch.from_numpy(
@@ -102,8 +101,9 @@ class Batches(Dataset[Batch]):
             )
         return Batch(torch.from_numpy(pixels), torch.from_numpy(damage), structure=structure)
 
-    def drawn(self, count: int, rng: np.random.Generator) -> list[int]:
-        return self.cumulative.searchsorted(rng.random(count) * self.cumulative[-1], side="right").tolist()
+    def damaged(self, crops: list[NDArray[np.uint8]], rng: np.random.Generator) -> tuple[NDArray, NDArray]:
+        """A batch's `pixels` and `damage`."""
+        return np.stack(crops), np.stack([self.damage(len(crop), rng) for crop in crops])
 
     def picture(self, index: int) -> NDArray[np.uint8]:
         """A broken file is named once and its neighbour taken, since it may first be drawn hours into a run."""

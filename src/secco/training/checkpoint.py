@@ -16,7 +16,8 @@ from secco.training.job import Job
 from secco.training.weights import network_settings
 
 FORMAT = 3
-NAME = "checkpoint.pt"
+NAME, BUNDLE_NAME = "checkpoint.pt", "model.secco"
+"""The files of a run's folder."""
 
 
 @dataclass

@@ -208,9 +208,15 @@ def _for_syformer(config: TrainingConfig) -> TrainingConfig:
     )
 
 
+DETECTOR = replace(
+    COMPACT, crops=(128, 128, 128, 192), batch=12, zoom=0.3, recolour=0.2, rate=0.006, average_images=8000
+)
+"""A detector has one loss and its own damage, so it heeds only the settings for crops and optimisers."""
+
 _SHARED = {"compact": COMPACT, "sharp": SHARP, "gpu": GPU, "tiny": TINY}
 
 RECIPES = {
     "hmat": {"paper": PAPER, "revised": REVISED} | _SHARED,
     "syformer": {"paper": SYFORMER_PAPER} | {name: _for_syformer(config) for name, config in _SHARED.items()},
+    "detector": {"compact": DETECTOR, "tiny": TINY},
 }

@@ -1,78 +1,57 @@
-"""Train the network behind `secco detect`: `python -m secco.training.detector --help`."""
+"""What sets a detector's training apart: worn pictures, a loss on the mask, and F1 as its score."""
 
-import json
-import time
-from dataclasses import replace
-from pathlib import Path
-from typing import Annotated
+from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-import typer
-from torch import Tensor
+from accelerate import Accelerator
+from numpy.typing import NDArray
+from torch import Tensor, nn
 
-from secco.atomic import replacing
-from secco.damage.read import read_mask
 from secco.damage.wear import worn
-from secco.detection import MULTIPLE
-from secco.networks.detector import Detector
-from secco.scan import pictures_in
-from secco.training import corpus
-from secco.training.batches import Batches
-from secco.training.config import COMPACT
-from secco.training.export import traced
-from secco.training.recipe import optimisers
+from secco.networks.families import Network
+from secco.training.batches import FINE_KINDS, Batches, Examples
+from secco.training.config import TrainingConfig
+from secco.training.learner import Learner
+from secco.training.monitor import Monitor
+from secco.training.replay import Terms
 
-CONFIG = replace(COMPACT, batch=12, zoom=0.3, recolour=0.2, muon_rate=0.03, rate=0.006, warmup=0.02)
-SIDE = 128
-WEIGHTS = {"paintings": 4, "murals": 0.4, "faces": 0.3}
-"""Real walls have damage of their own, which would be learnt as sound paint."""
+THIN, THIN_WEIGHT = 5, 2.0
+"""Damage narrower than this many pixels counts this much, since a crack has few pixels to be learnt from."""
 
 
-def examples(batches: Batches, step: int) -> tuple[Tensor, Tensor]:
-    rng = np.random.default_rng([0, step])
-    crops = (batches.crop(batches.picture(index), SIDE, rng) for index in batches.drawn(CONFIG.batch, rng))
-    images, damages = zip(*(worn(crop, rng, batches.real_masks) for crop in crops), strict=True)
-    image = torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2) / 127.5 - 1
-    return image, torch.from_numpy(np.stack(damages))[:, None].float()
+class WornBatches(Batches):
+    def damaged(self, crops: list[NDArray[np.uint8]], rng: np.random.Generator) -> tuple[NDArray, NDArray]:
+        pixels, damage = zip(*(worn(crop, rng, self.real_masks) for crop in crops), strict=True)
+        return np.stack(pixels), np.stack(damage)
 
 
-def main(
-    data: Path,
-    output: Annotated[Path, typer.Option("--output", "-o", help="An .onnx file.")],
-    steps: int = 4000,
-    masks: Annotated[list[Path] | None, typer.Option(help="A folder of real damage masks.")] = None,
-    groups: Path | None = None,
-) -> None:
-    """The pictures that `secco train` holds back are held back here too."""
-    pictures, _ = corpus.split(corpus.survey(data, groups), 0.05)
-    weights = {name: weight for name, weight in WEIGHTS.items() if (data / name).is_dir()}
-    real = [read_mask(path) for folder in masks or () for path in pictures_in(folder, recursive=True)]
-    paths, chances = [picture.path for picture in pictures], corpus.chances(pictures, weights)
-    batches = Batches(paths, chances, CONFIG, real_masks=real, cache_bytes=2**32)
-    torch.manual_seed(0)
-    network, start, losses = Detector().to(memory_format=torch.channels_last), time.process_time(), []
-    rates = {optimiser: optimiser.param_groups[0]["lr"] for optimiser in optimisers(network, CONFIG)}
-    for step in range(steps):
-        image, damage = examples(batches, step)
-        loss = F.binary_cross_entropy_with_logits(network(image), damage)
-        loss.backward()
-        for optimiser, rate in rates.items():
-            optimiser.param_groups[0]["lr"] = rate * CONFIG.rate_factor(step / steps)
-            optimiser.step()
-        network.zero_grad()
-        losses.append(loss.item())
-        if len(losses) % 200 == 0:
-            typer.echo(f"step {len(losses)}, loss {np.mean(losses[-200:]):.4f}")
+class DetectorRecipe(Learner):
+    def __init__(self, detector: Network, config: TrainingConfig, accelerator: Accelerator) -> None:
+        super().__init__(detector, nn.ModuleList(), config, accelerator)
 
-    sides = {2: MULTIPLE * torch.export.Dim("rows"), 3: MULTIPLE * torch.export.Dim("columns")}
-    model = traced(network.eval(), (torch.zeros(1, 3, 64, 96),), ["image"], ["odds"], (sides,))
-    minutes = round((time.process_time() - start) / 60, 1)
-    model.doc_string = json.dumps({"pictures": len(paths), "weights": weights, "steps": steps, "core_minutes": minutes})
-    with replacing(output) as draft:
-        draft.write_bytes(model.SerializeToString())
+    def _update(self, examples: Examples, penalise: bool) -> Terms:
+        damage = 1 - examples.known
+        cores = 1 - F.max_pool2d(examples.known, THIN, 1, THIN // 2)
+        thin = damage - F.max_pool2d(cores, THIN, 1, THIN // 2)
+        with self.accelerator.autocast():
+            odds = self.generator(examples.image)
+        loss = F.binary_cross_entropy_with_logits(odds.float(), damage, 1 + (THIN_WEIGHT - 1) * thin)
+        self._descend(loss, self.generator, self.generator_optimisers)
+        return {"cross_entropy": loss.detach()}
 
 
-if __name__ == "__main__":
-    typer.run(main)
+class DetectorMonitor(Monitor):
+    batches = WornBatches
+    kinds: ClassVar = {"worn": FINE_KINDS}
+
+    def judged(self, network: Network, batches: Sequence[Examples]) -> tuple[float, Tensor]:
+        """F1 over all pixels, and the first batch's columns for the sheet: worn, found and true."""
+        odds = [network(examples.image) for examples in batches]
+        found, damage = torch.cat(odds) > 0, torch.cat([examples.known for examples in batches]) == 0
+        score = 2 * (found & damage).sum() / (found.sum() + damage.sum()).clamp(min=1)
+        image, known, *_ = batches[0]
+        masks = torch.cat([(odds[0] / 2).tanh(), 1 - 2 * known], dim=2)
+        return score.item(), torch.cat([image, masks.expand(-1, 3, -1, -1)], dim=2)

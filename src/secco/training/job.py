@@ -6,7 +6,8 @@ from pathlib import Path
 
 from secco.bundle import Bundle
 from secco.errors import SeccoError
-from secco.networks.families import PRESETS, NetworkConfig, family
+from secco.networks.detector import DetectorConfig
+from secco.networks.families import FAMILIES, NetworkConfig, family
 from secco.training import settings
 from secco.training.config import RECIPES, TrainingConfig
 from secco.training.weights import network_config
@@ -36,7 +37,18 @@ class Job:
             raise SeccoError("Give a budget above zero: --minutes, --steps or both.")
         if self.training.structure and family(self.network) != "syformer":
             raise SeccoError("Only SyFormer draws a structure map. Set structure=0.")
+        if self.detecting and (self.teacher or self.training.sharp):
+            raise SeccoError("A detector fills nothing, so it takes no teacher and has no sharp mode.")
         self.check_crops(self.network, "this network")
+
+    @property
+    def detecting(self) -> bool:
+        return isinstance(self.network, DetectorConfig)
+
+    @property
+    def measure(self) -> str:
+        """What validation scores."""
+        return "f1" if self.detecting else "hole_psnr"
 
     def check_crops(self, network: NetworkConfig, name: str) -> None:
         for side in self.training.crops:
@@ -54,7 +66,10 @@ def configure(
     model: str | None, preset: str, recipe: str | None, start_from: str | None, changes: Mapping[str, str]
 ) -> tuple[NetworkConfig, TrainingConfig]:
     """The preset's network, or the bundle's if one is started from, and the recipe, with `changes` applied."""
-    base = network_config(Bundle.open(start_from)) if start_from else PRESETS[model or "hmat"][preset]
+    presets = FAMILIES[model or "hmat"].presets
+    if preset not in presets:
+        raise SeccoError(f"{model} has no preset {preset!r}. Choose from: {', '.join(presets)}.")
+    base = network_config(Bundle.open(start_from, detector=model == "detector")) if start_from else presets[preset]
     if model not in (None, family(base)):
         raise SeccoError(f"{start_from}: holds a {family(base)} network, not {model}. Drop --model.")
     recipes = RECIPES[family(base)]
@@ -67,4 +82,6 @@ def configure(
             raise SeccoError(f"Unknown setting {name!r}. Choose from: {', '.join(network | training)}.")
         target[key] = value
     shape, config = settings.build(type(base), network), settings.build(TrainingConfig, training)
-    return replace(shape, dual=True) if config.sharp else shape, config
+    if config.sharp and not isinstance(shape, DetectorConfig):
+        shape = replace(shape, dual=True)
+    return shape, config

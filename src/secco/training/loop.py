@@ -21,8 +21,8 @@ from torch.utils.data import DataLoader
 from secco.errors import SeccoError
 from secco.training.batches import Batches
 from secco.training.checkpoint import Checkpoint
+from secco.training.learner import Learner
 from secco.training.monitor import Monitor
-from secco.training.recipe import Recipe
 
 REPORT_SECONDS = 5
 VALIDATIONS = 20
@@ -34,12 +34,13 @@ class Status:
 
     progress: float
     steps: int
+    measure: str
     losses: dict[str, float] = field(default_factory=dict)
     scores: dict[str, float] = field(default_factory=dict)
 
 
 def fit(
-    recipe: Recipe,
+    recipe: Learner,
     batches: Batches,
     checkpoint: Checkpoint,
     monitor: Monitor | None,
@@ -64,7 +65,8 @@ def fit(
         worker_init_fn=_start_worker,
         multiprocessing_context=_worker_context() if workers else None,
     )
-    status = Status(job.progress(checkpoint.steps, checkpoint.seconds), checkpoint.steps, scores=checkpoint.scores)
+    status = Status(job.progress(checkpoint.steps, checkpoint.seconds), checkpoint.steps, job.measure)
+    status.scores = checkpoint.scores
     ticked = reported = saved = validated = time.monotonic()
     validations = int(status.progress * VALIDATIONS)
 

@@ -16,19 +16,18 @@ from filelock import FileLock, Timeout
 from secco.bundle import Bundle
 from secco.damage.read import read_mask
 from secco.errors import SeccoError
-from secco.networks.families import build
+from secco.networks.families import Network, build
 from secco.scan import pictures_in
 from secco.training import corpus
-from secco.training.batches import Batches
-from secco.training.checkpoint import NAME, Checkpoint
+from secco.training.checkpoint import BUNDLE_NAME, NAME, Checkpoint
+from secco.training.detector import DetectorMonitor, DetectorRecipe
 from secco.training.hardware import has_bfloat16
 from secco.training.job import Job
+from secco.training.learner import Learner
 from secco.training.loop import Status, fit
-from secco.training.monitor import Monitor, validation_sets
+from secco.training.monitor import Monitor
 from secco.training.recipe import Recipe
 from secco.training.weights import load_network
-
-BUNDLE_NAME = "model.secco"
 
 Report = Callable[[Status], None]
 
@@ -84,7 +83,8 @@ def _train(run: Path, job: Job, checkpoint: Checkpoint | None, machine: Machine,
     neighbours = int(os.environ.get("LOCAL_WORLD_SIZE", 1))  # the run's processes on this machine
     cores = (os.cpu_count() or 1) // neighbours
     workers = machine.workers if machine.workers is not None else min(16, max(0, cores - 1)) * cuda
-    batches = Batches(
+    judge = DetectorMonitor if job.detecting else Monitor
+    batches = judge.batches(
         [picture.path for picture in training],
         corpus.chances(training, job.weights),
         job.training,
@@ -94,12 +94,8 @@ def _train(run: Path, job: Job, checkpoint: Checkpoint | None, machine: Machine,
     )
 
     torch.manual_seed(job.seed)
-    parent = Bundle.open(job.start_from) if job.start_from and not checkpoint else None
-    network = load_network(parent, job.network) if parent else build(job.network)
-    teacher = load_network(Bundle.open(job.teacher)) if job.teacher else None
-    if teacher is not None:
-        job.check_crops(teacher.config, "the teacher")
-    recipe = Recipe(network, job.training, accelerator, loss_network=machine.loss_network, teacher=teacher)
+    parent = Bundle.open(job.start_from, detector=job.detecting) if job.start_from and not checkpoint else None
+    recipe = _recipe(job, load_network(parent, job.network) if parent else build(job.network), machine, accelerator)
     if checkpoint:
         recipe.load_state_dict(checkpoint.state)
         if not checkpoint.hardware.endswith(describe(accelerator)):
@@ -119,13 +115,22 @@ def _train(run: Path, job: Job, checkpoint: Checkpoint | None, machine: Machine,
     if not accelerator.is_main_process:
         return loop(None, run)
     run.mkdir(parents=True, exist_ok=True)
-    sets = validation_sets(held, job, real_masks)
+    sets = judge.validation_sets(held, job, real_masks)
     try:
-        with FileLock(run / ".lock", timeout=0), closing(Monitor(run, sets, checkpoint.steps)) as monitor:
+        with FileLock(run / ".lock", timeout=0), closing(judge(run, sets, checkpoint)) as monitor:
             checkpoint.save(run)
             return loop(monitor, run)
     except Timeout:
         raise SeccoError(f"{run}: another process is training this run. Stop it first.") from None
+
+
+def _recipe(job: Job, network: Network, machine: Machine, accelerator: Accelerator) -> Learner:
+    if job.detecting:
+        return DetectorRecipe(network, job.training, accelerator)
+    teacher = load_network(Bundle.open(job.teacher)) if job.teacher else None
+    if teacher is not None:
+        job.check_crops(teacher.config, "the teacher")
+    return Recipe(network, job.training, accelerator, loss_network=machine.loss_network, teacher=teacher)
 
 
 def _count_by_folder(pictures: Sequence[corpus.Picture], data: Path) -> dict[str, int]:

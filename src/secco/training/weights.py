@@ -7,12 +7,12 @@ from safetensors.torch import load
 
 from secco.bundle import WEIGHTS, Bundle
 from secco.errors import SeccoError
-from secco.networks.families import PRESETS, Network, NetworkConfig, build
+from secco.networks.families import FAMILIES, Network, NetworkConfig, build
 from secco.training import settings
 
 
 def network_settings(family: str, values: Mapping[str, Any]) -> NetworkConfig:
-    return settings.build(type(PRESETS[family]["paper"]), values)
+    return settings.build(FAMILIES[family].config, values)
 
 
 def network_config(bundle: Bundle) -> NetworkConfig:
