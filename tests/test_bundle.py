@@ -6,7 +6,7 @@ import pytest
 
 import secco
 from secco import SeccoError
-from secco.bundle import CARD, GRAPH, WEIGHTS, Bundle, Card
+from secco.bundle import CARD, GRAPH, WEIGHTS, Bundle, Card, shipped
 from secco.inpainter import OnnxInpainter
 
 EMPTY = Card("hmat", {}, 32, 768, 8, [])
@@ -58,3 +58,10 @@ def test_the_shipped_syformer_is_accounted_for_and_fills(painting):
     filled = secco.restore(picture, damage, model="syformer", quality="fast")
     assert np.abs(filled.astype(int) - picture)[damage].mean() < 15
     assert secco.structure_map(picture, damage).shape == picture.shape
+
+
+def test_the_shipped_detector_is_accounted_for_and_not_offered_for_filling():
+    assert all(
+        run["data"] and run["terms"] != ["unstated"] for run in Bundle.open("detector", detector=True).card.training
+    )
+    assert list(shipped()) == ["hmat", "syformer"]

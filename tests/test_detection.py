@@ -24,12 +24,11 @@ def test_it_leaves_brushwork(cracked):
     assert secco.detect(cracked[0]).mean() < 0.02
 
 
-@pytest.mark.xfail(strict=True, reason="it finds 60% of pale cracks among pale brush strokes")
 def test_it_finds_cracks_among_brushwork(cracked):
     assert secco.detect(cracked[1])[cracked[2]].mean() > 0.7
 
 
-@pytest.mark.parametrize("level", [pytest.param(20, marks=pytest.mark.xfail(strict=True, reason="65%")), 236])
+@pytest.mark.parametrize("level", [20, 236])
 def test_it_finds_dark_and_light_cracks_in_calm_paint(level, cracked, painting):
     calm, damage = painting(256, 320) // 4 + np.uint8([130, 80, 50]), cracked[2]
     found = secco.detect(cv2.GaussianBlur(np.where(damage[..., None], np.uint8(level), calm), (0, 0), 0.6))

@@ -55,8 +55,11 @@ class Bundle:
         return hash((self.path, *self.card.sha256.values()))
 
     @classmethod
-    def open(cls, model: str | Path, *, detector: bool = False) -> "Bundle":
-        """`model` is the name of a shipped model or the path of a bundle. It must fill damage, or be a `detector`."""
+    def open(cls, model: str | Path, *, detector: bool | None = False) -> "Bundle":
+        """`model` is the name of a shipped model or the path of a bundle.
+
+        It must be a `detector`, or else fill damage. With None, either will do.
+        """
         path = locate(model)
         try:
             stored = json.loads(_member(path, CARD))
@@ -69,10 +72,8 @@ class Bundle:
             raise SeccoError(f"{path}: its card is not valid. Export or download the bundle again.") from None
         if detector and card.family != DETECTOR:
             raise SeccoError(f"{model}: fills damage, and cannot find it. Name a detector.")
-        if card.family == DETECTOR and not detector:
-            raise SeccoError(
-                f"{model}: finds damage, and cannot fill it. It is for `detect` and `train --model detector`."
-            )
+        if card.family == DETECTOR and detector is False:
+            raise SeccoError(f"{model}: finds damage, and cannot fill it. It is for `secco detect`.")
         return cls(path, card)
 
     @classmethod

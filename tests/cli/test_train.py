@@ -101,6 +101,9 @@ def test_export_puts_the_terms_on_the_card(cli, run, tmp_path):
         ("{data} -o {new} --steps 1 --model syformer --set routes=4,4", "routes needs 3 values"),
         ("{data} -o {new} --steps 1 --set structure=1", "Only SyFormer"),
         ("{data} -o {new} --steps 1 --from hmat --set depths=1,1,1,1,1", "do not fit"),
+        ("{data} -o {new} --steps 1 --model detector --preset paper", "no preset 'paper'"),
+        ("{data} -o {new} --steps 1 --model detector --teacher hmat", "takes no teacher"),
+        ("{data} -o {new} --steps 1 --model detector --from hmat", "holds a hmat network, not detector"),
         ("{data} -o {new} --steps 1 --weight murals=2", "top-level folders"),
         ("{data} -o {new} --steps 1 --set perceptual=1 --loss-network {data}/0.png", "not VGG16"),
     ],
@@ -112,3 +115,21 @@ def test_mistakes_are_named_and_start_nothing(cli, run, pictures, tmp_path, argu
     assert status == 1
     assert cause in said
     assert not (tmp_path / "new").exists()
+
+
+def test_a_detector_learns_and_serves_detect_alone(cli, pictures, wall, tmp_path):
+    status, said = cli("train", pictures, "-o", tmp_path, "--model", "detector", "--preset", "tiny", "--steps", 300)
+    assert status == 0 and "worn F1" in said
+    model = tmp_path / "model.secco"
+    (record,) = Bundle.open(model, detector=True).card.training
+    assert record["validation_f1"]["worn"] > 0.25
+    assert cli("detect", wall[0], "--model", model)[0] == 0
+    assert "cannot fill it" in cli("restore", wall[0], "--mask", wall[1], "--model", model)[1]
+    assert "cannot find it" in cli("detect", wall[0], "--model", "hmat", "--overwrite")[1]
+
+
+def test_a_run_from_a_detector_needs_no_model_option(cli, pictures, tmp_path):
+    status, said = cli("train", pictures, "-o", tmp_path, "--from", "detector", "--recipe", "tiny", "--steps", 1)
+    assert status == 0 and "worn F1" in said
+    *earlier, _ = Bundle.open(tmp_path / "model.secco", detector=True).card.training
+    assert earlier == Bundle.open("detector", detector=True).card.training

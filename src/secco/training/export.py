@@ -8,7 +8,7 @@ from typing import Any
 
 from safetensors.torch import save
 
-from secco.bundle import DETECTOR, GRAPH, Bundle, Card
+from secco.bundle import GRAPH, Bundle, Card
 from secco.errors import SeccoError
 from secco.networks.families import Network, build, family
 from secco.training.checkpoint import BUNDLE_NAME, Checkpoint
@@ -48,7 +48,7 @@ def write_bundle(checkpoint: Checkpoint, target: Path, *, terms: str, kin: Seque
 def _graph(network: Network, card: Card, models: Iterable[str | Path]) -> bytes:
     for model in models:
         with suppress(SeccoError):
-            kin = Bundle.open(model, detector=card.family == DETECTOR)
+            kin = Bundle.open(model, detector=None)
             alike = (network_config(kin), kin.card.sharp) == (network.config, card.sharp)
             if alike and (graph := reweighted(kin.read(GRAPH), network)):
                 check_agreement(network, graph, card)

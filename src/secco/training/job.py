@@ -69,7 +69,7 @@ def configure(
     presets = FAMILIES[model or "hmat"].presets
     if preset not in presets:
         raise SeccoError(f"{model} has no preset {preset!r}. Choose from: {', '.join(presets)}.")
-    base = network_config(Bundle.open(start_from, detector=model == "detector")) if start_from else presets[preset]
+    base = network_config(Bundle.open(start_from, detector=None)) if start_from else presets[preset]
     if model not in (None, family(base)):
         raise SeccoError(f"{start_from}: holds a {family(base)} network, not {model}. Drop --model.")
     recipes = RECIPES[family(base)]

@@ -94,7 +94,7 @@ def _train(run: Path, job: Job, checkpoint: Checkpoint | None, machine: Machine,
     )
 
     torch.manual_seed(job.seed)
-    parent = Bundle.open(job.start_from, detector=job.detecting) if job.start_from and not checkpoint else None
+    parent = Bundle.open(job.start_from, detector=None) if job.start_from and not checkpoint else None
     recipe = _recipe(job, load_network(parent, job.network) if parent else build(job.network), machine, accelerator)
     if checkpoint:
         recipe.load_state_dict(checkpoint.state)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from secco.colours import white
+from secco.bundle import DETECTOR, Bundle
 from secco.damage.read import Marking, read_damage
 from secco.detection import proposal, survey
 from secco.engine.method import Method
@@ -93,10 +93,10 @@ class Project:
             draft.mark(draft.filled.counts(), draft.filled.__getitem__, watch)
 
     def mark_transparency(self, watch: Watch) -> None:
-        if (band := self.scan.colours.alpha) is None:
+        if self.scan.colours.alpha is None:
             raise SeccoError(f"{self.picture.name}: has no transparency.")
         with self._step("mark", watch) as draft:
-            draft.mark(self._tiles(), lambda box: draft[box][..., band] < white(draft.dtype), watch)
+            draft.mark(self._tiles(), lambda box: self.scan.colours.clear(draft[box]), watch)
 
     def import_mask(self, mask: Path, marking: Marking, watch: Watch) -> str:
         """Returns how it was read."""
@@ -109,7 +109,8 @@ class Project:
         """Mark what looks damaged and is not yet filled. Straight after another proposal, it takes that one's place."""
         with self._step("detect", watch, again=True) as draft:
             if self.surveyed is None:
-                self.surveyed = survey(self.scan.pixels, self.scan.colours, self.folder, watch)
+                detector = Bundle.open(DETECTOR, detector=True)
+                self.surveyed = survey(detector, self.scan.pixels, self.scan.colours, self.folder, watch)
             proposed = proposal(self.surveyed, sensitivity)
             draft.mark(self._tiles(), lambda box: proposed(box) & (draft.filled[box] == 0), watch)
 
