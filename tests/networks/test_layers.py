@@ -10,6 +10,7 @@ from secco.networks.hmat.attention import WindowAttention
 from secco.networks.hmat.encoder import MaskAwareDynamicFilter
 from secco.networks.layers.axial import AxialAttention
 from secco.networks.layers.equalised import PartialConv
+from secco.networks.layers.kernels import shuffled, unshuffled
 from secco.networks.layers.modulated import ModulatedConv
 from secco.networks.layers.resample import pyramid_fill
 
@@ -105,3 +106,11 @@ def test_axial_attention_equals_a_sum_over_each_row_and_column():
         weights *= (share[0][line] + 0.02) / (1 + distances) ** (1 + head)
         expected[i, j, axis, head] = weights @ value[line][:, head] / weights.sum()
     torch.testing.assert_close(layer(x, share)[0], layer.project(expected.flatten(2)))
+
+
+@pytest.mark.parametrize("factor", [1, 2, 4])
+def test_a_graph_shuffles_pixels_as_pytorch_does(factor, monkeypatch):
+    monkeypatch.setattr(torch.compiler, "is_exporting", lambda: True)
+    x = torch.randn(2, 3 * factor**2, 5, 7)
+    assert torch.equal(shuffled(x, factor), F.pixel_shuffle(x, factor))
+    assert torch.equal(unshuffled(shuffled(x, factor), factor), x)

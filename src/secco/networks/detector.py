@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import ClassVar
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from secco.networks.layers.equalised import Conv, Rise, residual_blocks
+from secco.networks.layers.kernels import shuffled, unshuffled
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,10 @@ class Detector(nn.Module):
 
     def forward(self, image: Tensor) -> Tensor:
         """From (B, 3, H, W) in [-1, 1] to the log odds of damage, (B, 1, H, W)."""
-        x, skips = self.stem(F.pixel_unshuffle(image, 2).contiguous(memory_format=torch.channels_last)), []
+        x, skips = self.stem(unshuffled(image, 2).contiguous(memory_format=torch.channels_last)), []
         for down in self.downs:
             skips.append(x)
             x = down(x)
         for up in self.ups:
             x = up(x, skips.pop())
-        return F.pixel_shuffle(self.head(x), 2) - 3  # damage is rare
+        return shuffled(self.head(x), 2) - 3  # damage is rare

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from secco.networks.hmat.config import HmatConfig
 from secco.networks.layers.equalised import residual_blocks
-from secco.networks.layers.kernels import weighted
+from secco.networks.layers.kernels import shuffled, weighted
 from secco.networks.layers.modulated import ModulatedConv
 from secco.networks.layers.resample import upsample
 
@@ -41,9 +41,9 @@ class DecoderLevel(nn.Module):
         return teacher_force(decoded, skip, known[:, :, :: self.stride, :: self.stride])
 
     def forward(self, x: Tensor, skip: Tensor, known: Tensor, style: Tensor) -> tuple[Tensor, Tensor]:
-        x = F.pixel_shuffle(self.up(x, style), 2) if self.config.subpixel else self.up(upsample(x), style)
+        x = shuffled(self.up(x, style), 2) if self.config.subpixel else self.up(upsample(x), style)
         x = self.blocks(self.conv(self.join(x, skip, known), style))
-        return x, F.pixel_shuffle(self.head(x, style).float(), self.config.fold)
+        return x, shuffled(self.head(x, style).float(), self.config.fold)
 
 
 class TeacherForcingDecoder(nn.Module):

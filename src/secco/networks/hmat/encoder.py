@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from secco.networks.hmat.config import HmatConfig
 from secco.networks.layers.equalised import Conv, residual_blocks
-from secco.networks.layers.kernels import weighted
+from secco.networks.layers.kernels import unshuffled, weighted
 
 
 class MaskAwareDynamicFilter(nn.Module):
@@ -58,7 +58,7 @@ class Encoder(nn.Module):
 
     def forward(self, image: Tensor, known: Tensor) -> tuple[Tensor, list[Tensor]]:
         """The token map, and the skips from fine to coarse."""
-        x = F.pixel_unshuffle(torch.cat([known - 0.5, image], dim=1), self.fold)
+        x = unshuffled(torch.cat([known - 0.5, image], dim=1), self.fold)
         x = self.stem_blocks(self.stem(x.contiguous(memory_format=torch.channels_last)))
         mask_features, skips = F.avg_pool2d(known, self.fold), []
         for level, (skip, down, blocks) in enumerate(zip(self.skips, self.downs, self.blocks, strict=True)):

@@ -1,10 +1,10 @@
 """The noise that switches a dual network from the mean of all likely fills to a sharp one among them."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from secco.networks.layers.equalised import Conv
+from secco.networks.layers.kernels import unshuffled
 
 
 class Chance(nn.Module):
@@ -22,7 +22,7 @@ class Chance(nn.Module):
         """What to add to maps of `widths`, at `stride` and each doubling of it, and what to add to a style."""
         noise = torch.zeros_like(known) if noise is None else noise
         sharp = noise.abs().amax((2, 3), keepdim=True).sign()
-        x = F.pixel_unshuffle(torch.cat([noise * (1 - known), sharp * (1 - known)], dim=1), self.stride)
+        x = unshuffled(torch.cat([noise * (1 - known), sharp * (1 - known)], dim=1), self.stride)
         maps = []
         for conv in self.convs:
             maps.append(conv(x.contiguous(memory_format=torch.channels_last)))

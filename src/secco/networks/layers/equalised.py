@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from secco.networks.layers.kernels import weighted
+from secco.networks.layers.kernels import shuffled, weighted
 
 
 class Equalised(nn.Module):
@@ -107,4 +107,4 @@ class Rise(nn.Module):
         self.up, self.blocks = Conv(inputs, 4 * width, 1, gain=0.7), residual_blocks(width, blocks)
 
     def forward(self, x: Tensor, skip: Tensor) -> Tensor:
-        return self.blocks(skip + F.pixel_shuffle(self.up(x), 2))
+        return self.blocks(skip + shuffled(self.up(x), 2))

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from secco.networks.layers.axial import AxialBlock
 from secco.networks.layers.equalised import Conv, Rise, residual_blocks
+from secco.networks.layers.kernels import shuffled
 from secco.networks.layers.resample import upsample
 from secco.networks.syformer.config import SyFormerConfig
 
@@ -50,4 +51,4 @@ class SkipHead(nn.Module):
         x = self.blocks(x if self.axial is None else self.axial(x, F.avg_pool2d(known, 8)[:, 0]))
         for up, skip in zip(self.ups, (skips[1], skips[0]), strict=True):
             x = up(x, skip)
-        return F.pixel_shuffle(self.colour(x).float(), 2)
+        return shuffled(self.colour(x).float(), 2)
