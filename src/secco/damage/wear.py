@@ -34,8 +34,8 @@ def worn(
     damage = np.zeros((side, side), np.float32)
     if rng.random() < 0.25:
         image = _laid(image, _pigment(image, rng), _figure(side, rng))
-    if rng.random() < 0.45:
-        ink = image.mean((0, 1)) * rng.uniform(0, 0.5) if rng.random() < 0.55 else _pigment(image, rng)
+    if rng.random() < 0.6:
+        ink = image.mean((0, 1)) * rng.uniform(0, 0.5) if rng.random() < 0.65 else _pigment(image, rng)
         image = _laid(image, ink, _drawing(side, rng) * rng.uniform(0.6, 1))
     for kind in rng.choice(["loss", "crack", "scratch"], rng.choice([0, 1, 1, 2, 3]), p=[0.48, 0.4, 0.12]):
         if kind == "loss":
@@ -46,7 +46,7 @@ def worn(
             cover = _scratches(side, rng) if kind == "scratch" else _shape(lines, side, rng, real)
             if lines == "real":  # their wide parts are losses, and would pass for dark paint
                 cover = cover - cv2.morphologyEx(cover, cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
-            light = rng.random() < (0.9 if kind == "scratch" else 0.45)
+            light = kind == "scratch" or rng.random() < 0.45
             colour = GROUNDS[rng.integers(2)] if light else image * rng.uniform(0, 0.35) + rng.uniform(0, 30)
             strength = rng.uniform(0.6, 1) + 0.15 * fractal_noise((side, side), 12, 0.7, rng)
             image = _laid(image, colour, cover * strength.clip(0.35, 1))
@@ -79,7 +79,7 @@ def _chips(side: int, rng: Generator) -> Cover:
     fine = np.zeros((FINE * side,) * 2, np.uint8)
     for _ in range(rng.integers(1, 2 + side**2 // 5000)):
         angles = np.linspace(0, 2 * np.pi, rng.integers(6, 16), endpoint=False)
-        radii = FINE * 3 * 12 ** rng.random() * rng.uniform(0.7, 1.2, len(angles))
+        radii = FINE * 3 * 16 ** rng.random() * rng.uniform(0.7, 1.2, len(angles))
         corners = np.stack([np.cos(angles), np.sin(angles)], 1) * radii[:, None] @ rng.normal(np.eye(2), 0.25)
         cv2.fillPoly(fine, [(corners + rng.uniform(0, len(fine), 2)).astype(np.int32)], (1,))
     soft = cv2.GaussianBlur(fine.astype(np.float32), (0, 0), rng.uniform(1, 3))
@@ -148,17 +148,19 @@ def _figure(side: int, rng: Generator) -> Cover:
 
 
 def _drawing(side: int, rng: Generator) -> Cover:
-    """What a brush leaves: flowing lines that swell and taper, and round dots."""
+    """What a brush leaves: flowing lines that swell and taper, and round dots. Age has roughened half of them."""
     fine = np.zeros((FINE * side,) * 2, np.uint8)
     for _ in range(rng.integers(1, 2 + side // 24)):
-        points, width = _curve(side, rng.uniform(30, 200), 1.3, rng).tolist(), rng.uniform(2, 9)
+        points = _curve(side, rng.uniform(30, 320), rng.uniform(0.1, 1.5), rng).tolist()
+        width = rng.uniform(2, 9)
         if rng.random() < 0.25:
             for point in points[:: rng.integers(3, 8)]:
                 cv2.circle(fine, point, round(16 * (2 + width)), (1,), -1, shift=4)
             continue
         for index, swell in enumerate(np.sin(np.linspace(0.3, 2.8, len(points) - 1))):
             cv2.line(fine, points[index], points[index + 1], (1,), max(1, round(width * swell)), shift=4)
-    return _reduced(fine)
+    rubbed = max(0, rng.uniform(-0.5, 0.5)) * fractal_noise(fine.shape, 16, 0.9, rng)
+    return _reduced((cv2.GaussianBlur(fine.astype(np.float32), (0, 0), 0.7) * (1 + rubbed)).clip(0, 1))
 
 
 def _photographed(image: NDArray, rng: Generator) -> NDArray[np.uint8]:
