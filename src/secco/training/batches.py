@@ -51,7 +51,7 @@ class Batch(NamedTuple):
 
     def on(self, device: torch.device) -> "Examples":
         pixels, damage, lost, structure = (
-            part if part is None else part.to(device, non_blocking=True) for part in self
+            part if part is None else part.to(device, non_blocking=True).contiguous() for part in self
         )
         assert pixels is not None and damage is not None
         return Examples(
