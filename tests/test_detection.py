@@ -65,4 +65,4 @@ def test_the_command_and_the_studio_propose_the_same_and_restore_nothing(cracked
 def test_wear_is_seeded(painting, seed, side):
     first, second = (worn(painting(side, side), np.random.default_rng(seed), [np.eye(50, dtype=bool)]) for _ in "ab")
     assert (first[0].shape, first[1].shape) == ((side, side, 3), (side, side))
-    assert all(map(np.array_equal, first, second))
+    assert all(map(np.array_equal, first, second, strict=True))

@@ -28,7 +28,7 @@ def replacing(target: Path) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         nameless = os.open(target.parent, os.O_TMPFILE | os.O_RDWR, 0o666)
-    except (AttributeError, OSError):
+    except AttributeError, OSError:
         with _named_draft(target) as draft:
             yield draft
         return

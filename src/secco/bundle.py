@@ -55,7 +55,7 @@ class Bundle:
         return hash((self.path, *self.card.sha256.values()))
 
     @classmethod
-    def open(cls, model: str | Path, *, detector: bool | None = False) -> "Bundle":
+    def open(cls, model: str | Path, *, detector: bool | None = False) -> Bundle:
         """`model` is the name of a shipped model or the path of a bundle.
 
         It must be a `detector`, or else fill damage. With None, either will do.
@@ -68,7 +68,7 @@ class Bundle:
                     f"{path}: bundle format {stored['format']} is newer than this secco reads. Upgrade secco."
                 )
             card = Card(**stored)
-        except (json.JSONDecodeError, UnicodeError, KeyError, TypeError):
+        except json.JSONDecodeError, UnicodeError, KeyError, TypeError:
             raise SeccoError(f"{path}: its card is not valid. Export or download the bundle again.") from None
         if detector and card.family != DETECTOR:
             raise SeccoError(f"{model}: fills damage, and cannot find it. Name a detector.")
@@ -77,7 +77,7 @@ class Bundle:
         return cls(path, card)
 
     @classmethod
-    def write(cls, path: Path, card: Card, graph: bytes, weights: bytes) -> "Bundle":
+    def write(cls, path: Path, card: Card, graph: bytes, weights: bytes) -> Bundle:
         members = {GRAPH: graph, WEIGHTS: weights}
         card = replace(card, sha256={name: hashlib.sha256(data).hexdigest() for name, data in members.items()})
         with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
@@ -109,5 +109,5 @@ def _member(path: Path, name: str) -> bytes:
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.read(name)
-    except (zipfile.BadZipFile, zlib.error, KeyError):
+    except zipfile.BadZipFile, zlib.error, KeyError:
         raise SeccoError(f"{path}: damaged, or not a secco bundle. `secco export` makes one from a run.") from None

@@ -33,7 +33,7 @@ class Colours:
     """Brings the tone curve near sRGB's, which the networks learnt on."""
 
     @classmethod
-    def of(cls, bands: int) -> "Colours":
+    def of(cls, bands: int) -> Colours:
         """Grey or RGB, perhaps with alpha."""
         return cls("grey" if bands < 3 else "rgb", ("alpha",) if bands in (2, 4) else ())
 

@@ -2,12 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import TypeVar
 
 Watch = Callable[[str, int, int], None]
 """Called with a stage, such as "reading", the steps of it that are done, and their total."""
-
-Step = TypeVar("Step")
 
 
 class CancelledError(BaseException):
@@ -18,7 +15,7 @@ def unwatched(stage: str, done: int, total: int) -> None:
     pass
 
 
-def watched(steps: Sequence[Step], stage: str, watch: Watch) -> Iterator[Step]:
+def watched[Step](steps: Sequence[Step], stage: str, watch: Watch) -> Iterator[Step]:
     for done, step in enumerate(steps, 1):
         yield step
         watch(stage, done, len(steps))

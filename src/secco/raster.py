@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -31,7 +31,7 @@ class Sliced(Protocol):
     def __setitem__(self, box: Box, area: NDArray) -> None: ...
 
 
-Grid: TypeAlias = NDArray | Sliced
+type Grid = NDArray | Sliced
 
 
 class Raster:

@@ -18,7 +18,7 @@ GPU_BUILD = 'pip uninstall onnxruntime; pip install --force-reinstall "onnxrunti
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def open_session(graph: bytes, threads: int, device: Device = "cpu") -> onnxruntime.InferenceSession:

@@ -79,7 +79,7 @@ def test_the_sharp_recipe_trains_the_noise_input_and_the_feature_critic(pictures
     assert terms.keys() == {"l1", "log_mse", "sharp_error", "contrast", "likeness", "realism", "feature_critic"}
     assert all(0 < term < torch.inf for term in terms.values())
     assert all(each.any() for each in recipe.generator.chance.parameters())
-    assert not any(map(torch.equal, critic, recipe.judge.critic.parameters()))
+    assert not any(map(torch.equal, critic, recipe.judge.critic.parameters(), strict=True))
 
 
 def test_the_critic_and_the_generator_learn_from_their_own_terms_alone(vgg):
@@ -124,8 +124,8 @@ def test_syformers_paper_preset_takes_a_step_at_512_with_all_its_losses(pictures
     assert all(0 < term < torch.inf for term in terms.values())
     for network, old in zip(networks, before, strict=True):
         assert all(each.isfinite().all() for each in network.parameters())
-        assert not all(map(torch.equal, network.parameters(), old))
-    assert all(map(torch.equal, recipe.average.buffers(), recipe.generator.buffers()))
+        assert not all(map(torch.equal, network.parameters(), old, strict=True))
+    assert all(map(torch.equal, recipe.average.buffers(), recipe.generator.buffers(), strict=True))
 
 
 def test_the_perceptual_and_style_losses_follow_syformers_eqs_11_and_12(vgg):

@@ -33,7 +33,7 @@ def test_replayed_steps_follow_the_batches_and_the_rate_as_plain_ones_do(picture
         seen = [recipe.step(batches[number].on(accelerator.device), number, 1.0)["l1"] for number in range(16)]
         weights = [each.clone() for each in recipe.generator.parameters()]
         recipe.step(batches[16].on(accelerator.device), 16, 0.0)
-        assert all(map(torch.equal, weights, recipe.generator.parameters()))
+        assert all(map(torch.equal, weights, recipe.generator.parameters(), strict=True))
         return torch.stack(seen)
 
     torch.testing.assert_close(errors(replay=True), errors(replay=False), rtol=0.05, atol=0)

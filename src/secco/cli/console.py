@@ -20,7 +20,7 @@ def warn(message: object) -> None:
     typer.echo(message, err=True)
 
 
-def progress_bar() -> "Progress":
+def progress_bar() -> Progress:
     """On a terminal, a bar that vanishes when done. Elsewhere, nothing."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn

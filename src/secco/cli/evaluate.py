@@ -88,7 +88,7 @@ def evaluate(
     rows = report.table(record)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        say("  ".join(map(str.ljust, row, widths)).rstrip())
+        say("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
     say("\n".join(["", *report.notes(record), f"Wrote {output / folder.REPORT} and {output / folder.SCORES}"]))
 
 

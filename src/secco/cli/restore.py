@@ -97,7 +97,7 @@ def restore(
     raise typer.Exit(1 if failures else 0)
 
 
-def _here(orders: list["Order"], *, receipts: bool) -> Iterator[tuple["Order", "Outcome"]]:
+def _here(orders: list[Order], *, receipts: bool) -> Iterator[tuple[Order, Outcome]]:
     from secco.engine.archive import attempt
 
     for number, order in enumerate(orders, 1):
@@ -106,7 +106,7 @@ def _here(orders: list["Order"], *, receipts: bool) -> Iterator[tuple["Order", "
         yield order, outcome
 
 
-def _on_cluster(orders: list["Order"], address: str) -> Iterator[tuple["Order", "Outcome"]]:
+def _on_cluster(orders: list[Order], address: str) -> Iterator[tuple[Order, Outcome]]:
     with needing("cluster"):
         from secco.engine.cluster import spread
 
@@ -114,7 +114,7 @@ def _on_cluster(orders: list["Order"], address: str) -> Iterator[tuple["Order", 
         yield from bar.track(spread(orders, address, warn), len(orders), description=address)
 
 
-def _told(order: "Order", outcome: "Outcome") -> bool:
+def _told(order: Order, outcome: Outcome) -> bool:
     """Print the outcome, and return whether it is a success."""
     from secco.engine.archive import Skipped
 

@@ -87,20 +87,20 @@ def _pairs(option: str, items: list[str] | None) -> dict[str, str]:
     return dict(item.rsplit("=", 1) for item in items or ())
 
 
-def _describe(status: "Status") -> str:
+def _describe(status: Status) -> str:
     losses = (f"{name} {value:.3f}" for name, value in status.losses.items())
     form = "{} F1 {:.3f}" if status.measure == "f1" else "{} {:.2f} dB"
     scores = (form.format(name, value) for name, value in status.scores.items())
     return ", ".join([f"step {status.steps}", *losses, *scores])
 
 
-def _run(output: Path, job: "Job | None", resume: bool, machine: "Machine") -> "Status":
+def _run(output: Path, job: Job | None, resume: bool, machine: Machine) -> Status:
     from secco.training import run
 
     with progress_bar() as bar:
         task, logged = bar.add_task("starting", total=1), time.monotonic()
 
-        def report(status: "Status") -> None:
+        def report(status: Status) -> None:
             nonlocal logged
             bar.update(task, completed=status.progress, description=_describe(status))
             if bar.disable and time.monotonic() - logged > LOG_SECONDS:

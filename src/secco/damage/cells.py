@@ -49,11 +49,12 @@ class Losses:
     pixels: NDArray
 
     @classmethod
-    def of(cls, damage: Grid) -> "Losses":
+    def of(cls, damage: Grid) -> Losses:
         counts = per_cell(damage, np.add, np.uint8)
         total, labels, stats, _ = cv2.connectedComponentsWithStats(counts)
         damaged = counts > 0
-        return cls(labels, stats[:, :4], np.bincount(labels[damaged], counts[damaged], total).astype(np.int64))
+        pixels = np.bincount(labels[damaged].astype(np.intp), counts[damaged], total)
+        return cls(labels, stats[:, :4], pixels.astype(np.int64))
 
     def box(self, label: int, shape: tuple[int, ...]) -> Box:
         left, top, width, height = (CELL * self.extents[label]).tolist()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,7 +18,7 @@ class Stencil(NamedTuple):
     marks: NDArray[np.bool_]
 
 
-Shape: TypeAlias = shapely.Geometry | Stencil
+type Shape = shapely.Geometry | Stencil
 
 
 def drawn(shapes: Sequence[Shape], size: tuple[int, ...], scratch: Path | None) -> Grid:

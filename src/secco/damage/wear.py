@@ -39,7 +39,9 @@ def worn(
         image = _laid(image, ink, _drawing(side, rng) * rng.uniform(0.6, 1))
     for kind in rng.choice(["loss", "crack", "scratch"], rng.choice([0, 1, 1, 2, 3]), p=[0.48, 0.4, 0.12]):
         if kind == "loss":
-            cover = _shape(rng.choice(["flaking", "blobs", "chips", "real" if real else "flaking"]), side, rng, real)
+            cover = _shape(
+                ("flaking", "blobs", "chips", "real" if real else "flaking")[rng.integers(4)], side, rng, real
+            )
             image = _laid(_shadowed(image, cover, rng), _ground(cover, rng), cover)
         else:
             lines = "real" if real and rng.random() < 0.25 else "cracks"

@@ -63,5 +63,5 @@ def _documents(dossier: Path) -> str | None:
         return json.loads((dossier / RECORD).read_bytes())["result"]["sha256"]
     except FileNotFoundError:
         return None
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return "unknown"

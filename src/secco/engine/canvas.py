@@ -62,7 +62,7 @@ class Canvas:
     longest: int = 0
     """If it is a part of a picture: its top and left there, and the picture's longer side."""
 
-    def around(self, box: Box) -> "Canvas":
+    def around(self, box: Box) -> Canvas:
         """A part that gives the same fill as the whole if all the damage lies in `box`, and is quicker to survey."""
         margin, block = FARTHEST + 2 * max(side.stop - side.start for side in box), BLOCK * CELL
         rows, columns = (

@@ -19,7 +19,7 @@ def spread(orders: list[Order], address: str, notify: Callable[[str], None]) -> 
     """Outcomes as they come. Dask gives a lost worker's orders to another, and receipts make that safe."""
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise SeccoError(f"{address}: no Dask scheduler answers. Start `dask scheduler` and use its address.") from None
     with client:
         if not client.nthreads():

@@ -23,11 +23,11 @@ class Order:
     statement: Statement = field(default_factory=Statement)
     overwrite: bool = False
 
-    def variants(self, count: int) -> list["Order"]:
+    def variants(self, count: int) -> list[Order]:
         """With successive seeds, and names numbered from 1. A single one keeps its name."""
         return [self._variant(number) for number in range(1, count + 1)] if count > 1 else [self]
 
-    def _variant(self, number: int) -> "Order":
+    def _variant(self, number: int) -> Order:
         return replace(
             self,
             output=self.output.with_stem(f"{self.output.stem}-{number}"),
@@ -35,7 +35,7 @@ class Order:
             method=replace(self.method, seed=self.method.seed + number - 1),
         )
 
-    def overwriting(self) -> "Order":
+    def overwriting(self) -> Order:
         """Keeps the checksums, which take seconds for a large scan."""
         order = replace(self, overwrite=True)
         vars(order)["provenance"] = self.provenance

@@ -41,7 +41,7 @@ class Survey(NamedTuple):
     """How many pixels each lies from one that holds paint."""
 
     @classmethod
-    def of(cls, damage: Grid) -> "Survey":
+    def of(cls, damage: Grid) -> Survey:
         blind = per_cell(damage, np.logical_and).view(np.uint8)
         depth = cv2.distanceTransform(blind, cv2.DIST_L2, cv2.DIST_MASK_5) * CELL
         return cls(damage.shape, per_cell(damage, np.logical_or), depth)

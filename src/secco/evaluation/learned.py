@@ -54,7 +54,7 @@ class Inception:
             try:
                 stored = load_file(weights)
                 self.network.load_state_dict({name: stored[name] for name in self.network.state_dict()})
-            except (OSError, KeyError, RuntimeError, SafetensorError):
+            except OSError, KeyError, RuntimeError, SafetensorError:
                 raise SeccoError(f"{weights}: not the model.safetensors of huggingface.co/timm/{INCEPTION}.") from None
         self.network.eval().to(device)
 

@@ -58,6 +58,6 @@ def _read(path: Path) -> nn.Sequential:
             *list(features.children())[: 1 + (CONV5_3 if f"features.{CONV5_3}.bias" in stored else CONV4_3)]
         )
         layers.load_state_dict({key: stored[f"features.{key}"].float() for key in layers.state_dict()}, assign=True)
-    except (OSError, KeyError, RuntimeError, SafetensorError):
+    except OSError, KeyError, RuntimeError, SafetensorError:
         raise SeccoError(f"{path}: not VGG16 weights. Use model.safetensors from huggingface.co/timm/{VGG}.") from None
     return layers

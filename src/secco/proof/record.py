@@ -60,6 +60,6 @@ def read_dossier(folder: str | PathLike[str]) -> dict[str, Any]:
                 raise SeccoError(f"{member}: does not match its checksum in {RECORD}. Restore it from a copy.")
     except SeccoError:
         raise
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError:
         raise SeccoError(f"{folder}: not a whole secco dossier. Restore it from a copy.") from None
     return record

@@ -39,7 +39,7 @@ def decoding(path: Path) -> Iterator[None]:
     """Decoders fail in many ways, and each means the same to a user."""
     try:
         yield
-    except (SeccoError, MemoryError):
+    except SeccoError, MemoryError:
         raise
     except Exception as error:
         raise SeccoError(f"{path}: cut short, damaged or of an unsupported codec. Copy or save it anew.") from error

@@ -52,7 +52,7 @@ class Metadata:
     """JPEG 2000's."""
     layout: Layout = Layout()
 
-    def cleaned(self, orientation: int) -> "Metadata":
+    def cleaned(self, orientation: int) -> Metadata:
         """As read from a file, made fit for a result that has been turned upright."""
         main, resolution = self.exif.get(MAIN, {}), self.resolution or _resolution_in(self.exif.get(MAIN, {}))
         if resolution and orientation > 4:
@@ -75,7 +75,7 @@ class Metadata:
     def has_exif(self) -> bool:
         return any(self.exif.values())
 
-    def with_text_as_tags(self) -> "Metadata":
+    def with_text_as_tags(self) -> Metadata:
         """For formats without text of their own."""
         named = {code: Tag.text(self.text[key]) for key, code in TEXT_TAGS.items() if key in self.text}
         others = {key: text for key, text in self.text.items() if key not in TEXT_TAGS}

@@ -31,7 +31,7 @@ class Header:
     stored: Stored
 
     @staticmethod
-    def read(path: Path) -> "Header":
+    def read(path: Path) -> Header:
         stored = header(path)
         with decoding(path):
             about = format_of(path).describe(path).cleaned(stored.orientation)
@@ -40,7 +40,7 @@ class Header:
         colours = replace(stored.colours, exponent=about.exponent(stored.colours.model))
         return Header(path, shape, stored.dtype, colours, about, stored)
 
-    def load(self, scratch: Path | None = None, watch: Watch = unwatched) -> "Scan":
+    def load(self, scratch: Path | None = None, watch: Watch = unwatched) -> Scan:
         return Scan(**vars(self), pixels=decoded(self.path, self.stored, scratch, watch), scratch=scratch)
 
     def lacks(self, kind: Format) -> list[str]:
@@ -75,16 +75,16 @@ class Scan(Header):
     """Where large arrays lie meanwhile."""
 
     @staticmethod
-    def open(path: Path) -> "Scan":
+    def open(path: Path) -> Scan:
         return Header.read(path).load()
 
-    def showing(self, pixels: NDArray) -> "Scan":
+    def showing(self, pixels: NDArray) -> Scan:
         """Other grey or RGB pixels, made from this picture and described as it is."""
         colours = Colours.of(pixels.shape[2])
         about = self.about if (colours.model, 1) == (self.colours.model, self.colours.exponent) else Metadata()
         return replace(self, shape=pixels.shape, dtype=pixels.dtype, colours=colours, about=about, pixels=pixels)
 
-    def labelled(self) -> "Scan":
+    def labelled(self) -> Scan:
         """Marked as inpainted, in IPTC's terms."""
         return replace(self, about=replace(self.about, xmp=xmp.labelled(self.about.xmp)))
 
@@ -102,5 +102,5 @@ def lossless_suffix(source: Path) -> str:
     """The suffix that a result of `source` gets by default."""
     try:
         return Header.read(source).lossless_suffix(source.suffix)
-    except (SeccoError, OSError):
+    except SeccoError, OSError:
         return ".png"  # restoring it will say why

@@ -22,11 +22,11 @@ class Tag(NamedTuple):
     """A rational takes two."""
 
     @classmethod
-    def of(cls, kind: int, *values: int) -> "Tag":
+    def of(cls, kind: int, *values: int) -> Tag:
         return cls(kind, np.array(values, TYPES[kind]))
 
     @classmethod
-    def text(cls, text: str) -> "Tag":
+    def text(cls, text: str) -> Tag:
         return cls.of(TEXT, *text.encode(), 0)
 
     @property

@@ -22,7 +22,7 @@ PARTS = 8  # work is dealt to the threads in this many parts
 
 
 class Field:
-    def __init__(self, level: Level, coarser: "Field | None") -> None:
+    def __init__(self, level: Level, coarser: Field | None) -> None:
         """Offsets start from those of `coarser`."""
         self.source, self.hole, self.intact = level.guide, level.hole > 0, level.intact >= 0.99 * level.intact.max()
         share = _patch_means(self.intact)

@@ -22,7 +22,7 @@ class Level:
     def deepest(self) -> float:
         return float((self.depth * self.hole).max())
 
-    def halved(self) -> "Level":
+    def halved(self) -> Level:
         guide = cv2.pyrDown(self.guide)
         hole, intact, depth = (
             cv2.resize(each, guide.shape[1::-1], interpolation=cv2.INTER_AREA)

@@ -49,7 +49,7 @@ class Batch(NamedTuple):
     structure: Tensor | None = None
     """The target for a structure map, like `pixels` but perhaps smaller."""
 
-    def on(self, device: torch.device) -> "Examples":
+    def on(self, device: torch.device) -> Examples:
         pixels, damage, lost, structure = (
             part if part is None else part.to(device, non_blocking=True).contiguous() for part in self
         )

@@ -45,14 +45,14 @@ class Checkpoint:
             torch.save(stored, draft)
 
     @classmethod
-    def load(cls, run: Path) -> "Checkpoint":
+    def load(cls, run: Path) -> Checkpoint:
         path = run / NAME
         if not path.is_file():
             raise SeccoError(f"{path}: no such checkpoint. Check the folder, or start a new run without --resume.")
         try:
             stored = torch.load(path, map_location="cpu", weights_only=True)
             version = stored.pop("format")
-        except (RuntimeError, OSError, EOFError, KeyError, pickle.UnpicklingError):
+        except RuntimeError, OSError, EOFError, KeyError, pickle.UnpicklingError:
             raise SeccoError(f"{path}: damaged, or not a secco checkpoint. Restore it from a copy.") from None
         if version > FORMAT:
             raise SeccoError(f"{path}: checkpoint format {version} is newer than this secco reads. Upgrade secco.")

@@ -43,7 +43,7 @@ def _read_groups(table: Path) -> dict[Path, str]:
             return {
                 (table.parent / row["file"].strip().replace("\\", "/")).resolve(): row["group"].strip() for row in rows
             }
-    except (KeyError, UnicodeError):
+    except KeyError, UnicodeError:
         raise SeccoError(f"{table}: expected tab-separated UTF-8 text with the columns 'file' and 'group'.") from None
 
 

@@ -17,6 +17,7 @@ from secco.bundle import Bundle
 from secco.damage.read import read_mask
 from secco.errors import SeccoError
 from secco.networks.families import Network, build
+from secco.runtime import cores
 from secco.scan import pictures_in
 from secco.training import corpus
 from secco.training.checkpoint import BUNDLE_NAME, NAME, Checkpoint
@@ -81,8 +82,7 @@ def _train(run: Path, job: Job, checkpoint: Checkpoint | None, machine: Machine,
     accelerator = machine.accelerator()
     cuda = accelerator.device.type == "cuda"
     neighbours = int(os.environ.get("LOCAL_WORLD_SIZE", 1))  # the run's processes on this machine
-    cores = (os.cpu_count() or 1) // neighbours
-    workers = machine.workers if machine.workers is not None else min(16, max(0, cores - 1)) * cuda
+    workers = machine.workers if machine.workers is not None else min(16, max(0, cores() // neighbours - 1)) * cuda
     judge = DetectorMonitor if job.detecting else Monitor
     batches = judge.batches(
         [picture.path for picture in training],

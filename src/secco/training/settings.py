@@ -2,20 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, TypeVar, get_origin
+from typing import Any, get_origin
 
 from pydantic import TypeAdapter, ValidationError
 
 from secco.errors import SeccoError
-
-Config = TypeVar("Config")
 
 
 def names(kind: Any) -> list[str]:
     return [field.name for field in fields(kind)]
 
 
-def build(kind: type[Config], values: Mapping[str, Any]) -> Config:
+def build[Config](kind: type[Config], values: Mapping[str, Any]) -> Config:
     """Check `values` against the dataclass `kind`. Text such as "1,2,3" serves for a tuple."""
     if unknown := sorted(values.keys() - names(kind)):
         raise SeccoError(f"Unknown setting {unknown[0]!r}. Choose from: {', '.join(names(kind))}.")

@@ -49,7 +49,7 @@ class Encoder(nn.Module):
         )
         for conv in self.mask_convs:
             nn.init.constant_(conv.get_parameter("bias"), 0.5)  # few channels: none may start dead
-        self.blocks = nn.ModuleList(map(residual_blocks, config.widths[1:], config.encoder_blocks))
+        self.blocks = nn.ModuleList(map(residual_blocks, config.widths[1:], config.encoder_blocks, strict=True))
         self.skips = nn.ModuleList(
             nn.Identity() if inputs == outputs else Conv(inputs, outputs, 1)
             for inputs, outputs in zip(config.widths, config.decoder_widths, strict=False)

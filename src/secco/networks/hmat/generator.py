@@ -39,7 +39,7 @@ class Hmat(nn.Module):
         shift: Tensor | float = 0.0
         if self.chance is not None:
             maps, shift = self.chance(noise, known)
-            *skips, tokens = map(torch.add, (*skips, tokens), maps)
+            *skips, tokens = map(torch.add, (*skips, tokens), maps, strict=True)
         features = self.transformer(tokens, known)
         code = self.mapping(z)
         style = self.style(features, code, F.avg_pool2d(known, self.config.fold)) + shift

@@ -16,7 +16,7 @@ class Start(NamedTuple):
     contrast: Tensor
 
     @classmethod
-    def of(cls, image: Tensor, known: Tensor, multiple: int, *, prefill: bool, standardise: bool) -> "Start":
+    def of(cls, image: Tensor, known: Tensor, multiple: int, *, prefill: bool, standardise: bool) -> Start:
         """Sides are multiples of `multiple`. Without `prefill` the hole is zero."""
         picture = pyramid_fill(image, known, (multiple & -multiple).bit_length() - 1) if prefill else image * known
         if not standardise:

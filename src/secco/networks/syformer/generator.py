@@ -39,7 +39,7 @@ class SyFormer(nn.Module):
 
         features, valids = self.image_tower(picture, known)
         if self.chance is not None:
-            features[:3] = map(torch.add, features, self.chance(noise, known)[0])
+            features[:3] = map(torch.add, features[:3], self.chance(noise, known)[0], strict=True)
         levels = zip(self.synergism, self.structure_tower(structure)[2:], features[2:], valids[2:], strict=True)
         streams = zip(*(block(*inputs) for block, *inputs in levels), strict=True)
         maps = [each for decoder, stream in zip(self.decoders, streams, strict=True) for each in decoder(*stream)]

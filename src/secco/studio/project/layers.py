@@ -56,7 +56,7 @@ class Layers:
         for box in self._boxes(self.marks.counts(), watch):
             self.marks[box] = np.zeros_like(self.marks[box])
 
-    def grow(self, before: "Layers", pixels: int, watch: Watch) -> None:
+    def grow(self, before: Layers, pixels: int, watch: Watch) -> None:
         """Shrink, if `pixels` is negative."""
         reach, tiles = abs(pixels), before.marks.counts()
         near = {each for tile in tiles for each in tiles_in(widened(box_of(tile, self.shape), reach, self.shape)[0])}

@@ -148,5 +148,5 @@ def _resolved_in(folder: Path, parts: tuple[str, ...]) -> Path | None:
         path = folder.joinpath(*parts).resolve()
         hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
         return None if hidden or not path.exists() else path
-    except (ValueError, OSError, RuntimeError):  # outside it, too long a name, or a loop of links
+    except ValueError, OSError, RuntimeError:  # outside it, too long a name, or a loop of links
         return None

@@ -68,7 +68,7 @@ class Job:
             raise CancelledError
         self.report = self.report.model_copy(update={"state": "running", "stage": stage, "done": done, "total": total})
 
-    def run(self, work: Callable[["Job"], dict[str, Any]]) -> None:
+    def run(self, work: Callable[[Job], dict[str, Any]]) -> None:
         outcome: dict[str, Any]
         try:
             self.watch("starting", 0, 0)

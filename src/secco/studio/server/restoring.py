@@ -123,7 +123,7 @@ def _for_http(message: str) -> str:
 def _decoded(text: str, path: Path) -> Path:
     try:
         path.write_bytes(base64.b64decode(text.rpartition(",")[2]))
-    except (binascii.Error, ValueError):
+    except binascii.Error, ValueError:
         raise SeccoError(f"{path.name}: is not base64. Send the file's bytes in base64, or a data URL.") from None
     return path
 
