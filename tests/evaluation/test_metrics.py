@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -44,9 +46,10 @@ def test_the_frechet_distance_matches_its_textbook_form(seed, count):
     assert metrics.frechet_distance(first, first) == pytest.approx(0, abs=1e-9)
 
 
-def test_lpips_matches_torchmetrics_on_the_same_trunk(vgg, painting):
+def test_lpips_matches_torchmetrics_on_the_same_trunk(vgg, painting, monkeypatch):
     from torchmetrics.functional.image.lpips import _LPIPS
 
+    monkeypatch.setattr(torch, "load", partial(torch.load, weights_only=False))  # TorchMetrics' own file is too old
     mine, theirs = Lpips(vgg, torch.device("cpu")), _LPIPS(net="vgg", pnet_rand=True).eval()
     for target, source in zip(theirs.net.parameters(), mine.vgg.parameters(), strict=True):
         target.data = source.data

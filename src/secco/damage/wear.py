@@ -32,7 +32,7 @@ def worn(
     """A square RGB `picture` with damage, and where that is. One in five stays sound."""
     side, image = len(picture), picture.astype(np.float32)
     damage = np.zeros((side, side), np.float32)
-    if rng.random() < 0.25:
+    if rng.random() < 0.35:
         image = _laid(image, _pigment(image, rng), _figure(side, rng))
     if rng.random() < 0.6:
         ink = image.mean((0, 1)) * rng.uniform(0, 0.5) if rng.random() < 0.65 else _pigment(image, rng)
@@ -131,15 +131,20 @@ def _scratches(side: int, rng: Generator) -> Cover:
 
 
 def _pigment(image: NDArray, rng: Generator) -> NDArray:
-    """Often as pale as plaster, and a little uneven."""
-    colour = GROUNDS[rng.integers(3)] * rng.uniform(0.95, 1.08) if rng.random() < 0.6 else rng.uniform(0, 255, 3)
+    """Often the colour of plaster or mud, and a little uneven."""
+    earth = GROUNDS[rng.integers(rng.choice([3, len(GROUNDS)]))] * rng.uniform(0.95, 1.08)
+    colour = earth if rng.random() < 0.7 else rng.uniform(0, 255, 3)
     return colour * (1 + rng.uniform(0, 0.03) * fractal_noise(image.shape[:2], 48, 0.7, rng))[..., None]
 
 
 def _figure(side: int, rng: Generator) -> Cover:
-    """Areas with smooth edges, or a scatter of petals."""
-    fine = np.zeros((FINE * side,) * 2, np.uint8)
-    if rng.random() < 0.6:
+    """Areas with smooth edges, some squares of a chequer, or a scatter of petals."""
+    fine, kind = np.zeros((FINE * side,) * 2, np.uint8), rng.random()
+    if kind < 0.3:
+        grid = cv2.getRotationMatrix2D((0, 0), rng.choice([0, 45, rng.uniform(0, 90)]), FINE * rng.uniform(8, 48))
+        squares = (rng.random((16, 16)) < rng.uniform(0.05, 0.4)).astype(np.uint8)
+        return _reduced(cv2.warpAffine(squares, grid, fine.shape, flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_WRAP))
+    if kind < 0.7:
         for _ in range(rng.integers(1, 4)):
             cv2.fillPoly(fine, [_curve(side, rng.uniform(60, 300), 2, rng)], (1,), shift=4)
         return _reduced(fine)

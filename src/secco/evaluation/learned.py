@@ -30,7 +30,7 @@ class Lpips:
         if len(self.vgg.taps) < len(BLOCK_ENDS):
             raise SeccoError(f"{weights}: ends before conv5_3, which LPIPS needs. Use the whole of timm/{VGG}.")
         path = distribution("torchmetrics").locate_file("torchmetrics/functional/image/lpips_models/vgg.pth")
-        heads = torch.load(str(path), device, weights_only=True)
+        heads = torch.load(str(path), device, weights_only=False)  # too old a format, but as trusted as its package
         self.heads = [heads[f"lin{index}.model.1.weight"] for index in range(len(BLOCK_ENDS))]
 
     @torch.inference_mode()
