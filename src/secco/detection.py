@@ -18,7 +18,7 @@ TILE, MARGIN = 768, 64
 STEPS = 16
 """Log odds are kept as bytes, in steps of one part in this many."""
 MIDDLE, SPAN = -0.5, 3
-"""The log odds at sensitivity 0.5, and how far 0 and 1 lie from there. F1 peaks at a probability of half itself."""
+"""The log odds at sensitivity 0.5, and how far 0 and 1 lie from there."""
 
 
 def detect(image: ArrayLike, *, sensitivity: float = 0.5, model: str | Path = DETECTOR) -> NDArray[np.bool_]:

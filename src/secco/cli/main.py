@@ -41,8 +41,14 @@ def options(
     """Fill losses in murals, paintings and photographs, and leave every surviving pixel untouched."""
 
 
+def _skip_last_sweep() -> None:
+    """Sweeping numba's objects takes 0.2 s. PyTorch's must be swept, or Triton reports them as leaks."""
+    if "torch" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
-    atexit.register(gc.freeze)  # a last sweep of numba's objects would add 0.2 s
+    atexit.register(_skip_last_sweep)
     try:
         app(prog_name="secco")
     except (SeccoError, OSError) as error:
