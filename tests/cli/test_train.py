@@ -26,6 +26,12 @@ def run(pictures, tmp_path_factory):
     return folder
 
 
+def test_a_command_that_loads_pytorch_says_nothing_after_its_message(tmp_path):
+    done = subprocess.run([*SECCO, "export", tmp_path, "-o", tmp_path / "a.secco"], capture_output=True, text=True)
+    (line,) = done.stderr.splitlines()
+    assert "no such checkpoint" in line
+
+
 def test_a_run_leaves_curves_a_sheet_and_a_bundle_that_restores(run, painting):
     tags = EventAccumulator(str(run / "tensorboard")).Reload().Tags()
     assert {"loss/l1", "loss/critic", "loss/r1", "hole_psnr/wide", "hole_psnr/fine"} <= set(tags["scalars"])
