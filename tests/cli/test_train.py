@@ -124,7 +124,7 @@ def test_mistakes_are_named_and_start_nothing(cli, run, pictures, tmp_path, argu
 
 
 def test_a_detector_learns_and_serves_detect_alone(cli, pictures, wall, tmp_path):
-    status, said = cli("train", pictures, "-o", tmp_path, "--model", "detector", "--preset", "tiny", "--steps", 300)
+    status, said = cli("train", pictures, "-o", tmp_path, "--model", "detector", "--preset", "tiny", "--steps", 900)
     assert status == 0 and "worn F1" in said
     model = tmp_path / "model.secco"
     (record,) = Bundle.open(model, detector=True).card.training
