@@ -141,7 +141,7 @@ def _figure(side: int, rng: Generator) -> Cover:
     """Areas with smooth edges, some squares of a chequer, or a scatter of petals."""
     fine, kind = np.zeros((FINE * side,) * 2, np.uint8), rng.random()
     if kind < 0.3:
-        grid = cv2.getRotationMatrix2D((0, 0), rng.choice([0, 45, rng.uniform(0, 90)]), FINE * rng.uniform(8, 48))
+        grid = cv2.getRotationMatrix2D((0, 0), (0, 45, rng.uniform(0, 90))[rng.integers(3)], FINE * rng.uniform(8, 48))
         squares = (rng.random((16, 16)) < rng.uniform(0.05, 0.4)).astype(np.uint8)
         return _reduced(cv2.warpAffine(squares, grid, fine.shape, flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_WRAP))
     if kind < 0.7:
